@@ -1,0 +1,1 @@
+"""Offline, real-time spoken dialogue front end."""

@@ -1,0 +1,1 @@
+"""Audio sources, resampling and voice activity detection."""

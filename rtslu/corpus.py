@@ -1,0 +1,132 @@
+"""Corpus files: JSON Lines, optionally gzipped, one turn a line."""
+
+import gzip
+import json
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from pydantic import FiniteFloat, TypeAdapter, ValidationError
+
+from rtslu.errors import CorpusError
+from rtslu.frames import Frame, Value
+from rtslu.hypotheses import Recognition
+
+CORPUS_VERSION = 1
+MAX_LINE_CHARACTERS = 1_000_000
+BLOCK_LINES = 17  # The length of an average dialogue session.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Utterance:
+    """One corpus line. docs/corpus.md describes each field."""
+
+    version: int = CORPUS_VERSION
+    id: str | int | None = None
+    speaker: str | int | None = None
+    session: str | int | None = None
+    audio: Path | None = None
+    text: str | None = None
+    frames: tuple[Frame, ...] | None = None  # Empty when out of domain, None when unlabelled.
+    spans: tuple[tuple[int, int, str], ...] | None = None
+    nbest: dict[str, tuple[tuple[str, FiniteFloat], ...]] = field(default_factory=dict)
+    context: dict[str, Value] = field(default_factory=dict)
+    speech: tuple[float, float] | None = None
+    result: dict[str, Value] | None = None
+    place: str = field(default="", compare=False)  # "file:line", for messages.
+
+    def recognitions(self) -> list[Recognition]:
+        """The n-best lists or, failing those, the transcript."""
+        if self.nbest:
+            return [Recognition.from_scores(name, scored) for name, scored in self.nbest.items()]
+        return [] if self.text is None else [Recognition.typed(self.text)]
+
+
+_ADAPTER = TypeAdapter(Utterance)
+
+
+def parse_line(line: str, place: str) -> Utterance:
+    if len(line) > MAX_LINE_CHARACTERS:
+        raise CorpusError(
+            f"{place}: the line is over {MAX_LINE_CHARACTERS:,} characters. Put one turn on each."
+        )
+    try:
+        fields = json.loads(line)
+    except (ValueError, RecursionError) as error:
+        cause = f"{error.msg}, column {error.colno}" if isinstance(error, json.JSONDecodeError) else error
+        raise CorpusError(f"{place}: not JSON ({cause}). Put one JSON object on each line.") from None
+    if not isinstance(fields, dict):
+        raise CorpusError(
+            f"{place}: not a JSON object. Put one object on each line, with no list around them."
+        )
+    if fields.get("version") not in (None, CORPUS_VERSION):
+        raise CorpusError(
+            f"{place}: corpus version {fields['version']!r}, but this rtslu reads {CORPUS_VERSION}. Upgrade rtslu."
+        )
+    try:
+        given = {key: value for key, value in fields.items() if value is not None}
+        utterance = _ADAPTER.validate_python({**given, "place": place})
+    except ValidationError as error:
+        first = error.errors()[0]
+        key = ".".join(map(str, first["loc"]))
+        problem = (
+            first["msg"].replace("tuple", "list").replace("dictionary or an instance of Frame", "object")
+        )
+        raise CorpusError(f"{place}: `{key}`: {problem}. Correct or remove the line.") from None
+    for start, end, slot in utterance.spans or ():
+        if not 0 <= start < end <= len(utterance.text or ""):
+            raise CorpusError(
+                f"{place}: the span [{start}, {end}] of `{slot}` is not inside `text`. Correct it."
+            )
+    return utterance
+
+
+def read_corpus(path: Path) -> Iterator[Utterance]:
+    """Stream a corpus, with audio paths resolved against its folder."""
+    opener = gzip.open if path.suffix == ".gz" else open
+    try:
+        with opener(path, "rt", encoding="utf-8-sig") as file:
+            for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_CHARACTERS + 1), ""), 1):
+                if line.strip():
+                    utterance = parse_line(line, f"{path}:{number}")
+                    yield replace(utterance, audio=utterance.audio and path.parent / utterance.audio)
+    except UnicodeDecodeError:
+        raise CorpusError(f"{path}: not UTF-8 text. Save it as UTF-8, or name a gzipped file *.gz.") from None
+    except (OSError, EOFError, zlib.error) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise CorpusError(f"{path}: cannot be read ({cause}). Check the path and the file.") from None
+
+
+def to_line(utterance: Utterance) -> str:
+    exclude = {"place": True, "frames": {"__all__": {"evidence"}}}
+    fields = _ADAPTER.dump_python(utterance, mode="json", exclude_defaults=True, exclude=exclude)  # type: ignore[arg-type]
+    for frame in fields.get("frames", ()):
+        frame.setdefault("slots", {})
+    return json.dumps(fields, ensure_ascii=False)
+
+
+def group_indices(utterances: Sequence[Utterance]) -> list[list[int]]:
+    """The smallest groups that divide no speaker and no session, in order of first appearance."""
+    leaders: dict[tuple[str, object], tuple[str, object]] = {}
+
+    def leader(name: tuple[str, object]) -> tuple[str, object]:
+        while leaders.setdefault(name, name) != name:
+            leaders[name] = leaders[leaders[name]]
+            name = leaders[name]
+        return name
+
+    def names(index: int) -> Iterable[tuple[str, object]]:
+        named = [("speaker", utterances[index].speaker), ("session", utterances[index].session)]
+        return [name for name in named if name[1] is not None] or [("block", index // BLOCK_LINES)]
+
+    firsts = []
+    for index in range(len(utterances)):
+        first, *others = names(index)
+        for other in others:
+            leaders[leader(other)] = leader(first)
+        firsts.append(first)
+    groups: dict[tuple[str, object], list[int]] = {}
+    for index, first in enumerate(firsts):
+        groups.setdefault(leader(first), []).append(index)
+    return list(groups.values())

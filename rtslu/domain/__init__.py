@@ -1,0 +1,1 @@
+"""Grammar files to one tree, and the tree to automata and sample sentences."""

@@ -1,0 +1,136 @@
+"""The grammar tree. Every file format is read into it, and every consumer starts from it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from hassil.util import check_excluded_context, check_required_context
+
+from rtslu.frames import Context, Value
+
+Phrase = tuple[str, ...]  # Spoken words: lower case, with no digits or symbols.
+
+
+@dataclass(frozen=True)
+class Words:
+    words: Phrase = ()
+
+
+@dataclass(frozen=True)
+class Sequence:
+    items: tuple["Node", ...]
+
+
+@dataclass(frozen=True)
+class Choice:
+    items: tuple["Node", ...]
+    weights: tuple[float, ...] = ()  # Relative likelihoods; equal when absent.
+
+
+@dataclass(frozen=True)
+class AnyOrder:
+    items: tuple["Node", ...]
+
+
+@dataclass(frozen=True)
+class Repeat:
+    """Its item, once or more."""
+
+    item: "Node"
+
+
+@dataclass(frozen=True)
+class Slot:
+    """One value of a list. It fills the slot `name`, or none if that is empty."""
+
+    list_name: str
+    name: str
+
+
+Node = Words | Sequence | Choice | AnyOrder | Repeat | Slot
+NOTHING = Words()
+
+
+def optional(node: Node) -> Choice:
+    return Choice((node, NOTHING))
+
+
+@dataclass(frozen=True)
+class Meaning:
+    """What a list's phrase stands for."""
+
+    value: Value
+    ambiguous: bool = False
+    context: Context = field(default_factory=dict)  # Joins the turn's context when a rule is checked.
+
+
+@dataclass(frozen=True)
+class ValueList:
+    """Phrases and their meanings, the main way to say each value first."""
+
+    meanings: Mapping[Phrase, Meaning]
+
+
+@dataclass(frozen=True)
+class PatternList:
+    """Phrases too many to list. `read` gives None for those with no meaning, such as February 30th.
+
+    `read` is sent to worker processes, so it must be a module-level function or a partial of one.
+    """
+
+    pattern: Node
+    read: Callable[[Phrase, datetime], Meaning | None]
+    # Whether people pause inside a value, as they do in a telephone number.
+    said_with_pauses: bool = False
+
+
+@dataclass(frozen=True)
+class FreeText:
+    """Any words at all."""
+
+
+SlotList = ValueList | PatternList | FreeText
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    """Sentences that share an intent, fixed slots and a context."""
+
+    intent: str
+    sentences: tuple[Node, ...]
+    slots: Mapping[str, Value] = field(default_factory=dict)
+    requires_context: Context = field(default_factory=dict)
+    excludes_context: Context = field(default_factory=dict)
+
+    def allows(self, context: Context) -> bool:
+        return check_required_context(dict(self.requires_context), dict(context)) and check_excluded_context(
+            dict(self.excludes_context), dict(context)
+        )
+
+    def fixed_slots(self, context: Context) -> dict[str, Value]:
+        """The slots that no word fills: constants, and context values marked `slot:`."""
+        slots = dict(self.slots)
+        for key, required in self.requires_context.items():
+            if isinstance(required, Mapping) and required.get("slot") and key in context:
+                value = context[key]
+                name = key if required["slot"] is True else required["slot"]
+                slots.setdefault(name, value.get("value") if isinstance(value, Mapping) else value)
+        return slots
+
+
+@dataclass(frozen=True)
+class IntentSettings:
+    min_confidence: float | None = None
+    min_silence_ms: int | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Domain:
+    source: str  # The file, for messages.
+    language: str = "en"
+    rules: tuple[Rule, ...] = ()
+    lists: Mapping[str, SlotList] = field(default_factory=dict)  # The built-in ones in use included.
+    skip_words: tuple[Phrase, ...] = ()
+    pronounce: Mapping[str, str] = field(default_factory=dict)  # Lower-case word to respelling.
+    urgent: frozenset[str] = frozenset()
+    settings: Mapping[str, IntentSettings] = field(default_factory=dict)

@@ -1,0 +1,1 @@
+"""Turn taking, the recognizer tasks and the deadline."""

@@ -1,0 +1,1 @@
+"""Candidates to one decision."""

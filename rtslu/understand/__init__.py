@@ -1,0 +1,1 @@
+"""Hypotheses to candidate frames."""
