@@ -1,0 +1,1 @@
+"""What rtslu knows of English."""
