@@ -1,0 +1,37 @@
+"""What an operator chooses about the pipeline."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from pathlib import Path
+from typing import Literal
+
+from rtslu.errors import RtsluError
+from rtslu.frames import DEFAULT_LIFETIME
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """docs/python-api.md describes each field."""
+
+    engine: Literal["both", "light", "neural"] = "both"
+    model_dir: Path | None = None
+    lm: Path | None = None
+    budget_ms: int | None = None  # By default it follows the engines' measured speed.
+    min_confidence: float | None = None
+    explain: bool = False
+    site: str = "default"
+    lifetime: timedelta = DEFAULT_LIFETIME
+    push_to_talk: bool = False
+    wake_phrase: str | None = None
+    min_level_db: float | None = None
+    echo_tail_ms: int = 300
+
+    def __post_init__(self) -> None:
+        if self.engine not in ("both", "light", "neural"):
+            raise RtsluError(f"there is no engine {self.engine!r}. Choose both, light or neural.")
+        if self.budget_ms is not None and self.budget_ms < 0:
+            raise RtsluError(f"the budget is {self.budget_ms} ms. Give 0 or more, or leave it out.")
+        if self.min_confidence is not None and not 0 <= self.min_confidence <= 1:
+            raise RtsluError(f"the minimum confidence is {self.min_confidence}. Give one from 0 to 1.")
+        if self.lm and self.engine == "light":
+            raise RtsluError(f"{self.lm}: only the neural engine uses a language model. Leave one out.")
