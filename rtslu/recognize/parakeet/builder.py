@@ -1,0 +1,89 @@
+"""Builds an ONNX graph whose weights go straight to a file, so that none stays in memory."""
+
+from collections.abc import Mapping
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
+
+_RUNTIME_DOMAIN = "com.microsoft"
+_RUNTIME_OPERATORS = {"DynamicQuantizeMatMul", "FusedMatMul", "MultiHeadAttention", "QuickGelu"}
+_PAGE = 4096
+# Seven bits: on processors without VNNI, sums of eight-bit products saturate.
+_MAX_WEIGHT = 63
+
+Operand = str | NDArray[Any]  # The name of a value in the graph, or a constant.
+
+
+class GraphBuilder:
+    def __init__(self, weights: BinaryIO, weights_name: str) -> None:
+        self._weights = weights
+        self._weights_name = weights_name
+        self._nodes: list[NodeProto] = []
+        self._constants: list[TensorProto] = []
+
+    def apply(self, operator: str, *inputs: Operand, attributes: Mapping[str, Any] | None = None) -> str:
+        output = f"{operator}{len(self._nodes)}"
+        self._add_node(operator, inputs, [output], attributes or {})
+        return output
+
+    def split(self, value: str, count: int) -> list[str]:
+        """Equal parts of the last axis."""
+        outputs = [f"Split{len(self._nodes)}.{part}" for part in range(count)]
+        self._add_node("Split", (value,), outputs, {"axis": -1})
+        return outputs
+
+    def reshape(self, value: str, *shape: int) -> str:
+        return self.apply("Reshape", value, np.array(shape))
+
+    def transpose(self, value: str, *order: int) -> str:
+        return self.apply("Transpose", value, attributes={"perm": order})
+
+    def swish(self, value: str) -> str:
+        return self.apply("QuickGelu", value, attributes={"alpha": 1.0})
+
+    def quantized_linear(self, value: str, weight: NDArray[np.float32], bias: NDArray[np.float32]) -> str:
+        """`weight` has a row for each output, and each row gets its own scale."""
+        scale = np.maximum(np.abs(weight).max(axis=1), 1e-12) / _MAX_WEIGHT
+        integers = np.rint(weight / scale[:, None]).astype(np.int8)
+        return self.apply("DynamicQuantizeMatMul", value, integers.T, scale, "", bias)
+
+    def finish(self, input_name: str, input_shape: list[int | str], output: str) -> ModelProto:
+        graph = helper.make_graph(
+            self._nodes,
+            "acoustic",
+            [helper.make_tensor_value_info(input_name, TensorProto.FLOAT, input_shape)],
+            [helper.make_tensor_value_info(output, TensorProto.FLOAT, None)],
+            self._constants,
+        )
+        operator_sets = [helper.make_opsetid("", 17), helper.make_opsetid(_RUNTIME_DOMAIN, 1)]
+        return helper.make_model(graph, opset_imports=operator_sets, ir_version=8)
+
+    def _add_node(
+        self, operator: str, inputs: tuple[Operand, ...], outputs: list[str], attributes: Mapping[str, Any]
+    ) -> None:
+        names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
+        domain = _RUNTIME_DOMAIN if operator in _RUNTIME_OPERATORS else ""
+        self._nodes.append(helper.make_node(operator, names, outputs, domain=domain, **attributes))
+
+    def _constant(self, array: NDArray[Any]) -> str:
+        name = f"constant{len(self._constants)}"
+        tensor = numpy_helper.from_array(array, name) if array.nbytes <= _PAGE else self._store(array, name)
+        self._constants.append(tensor)
+        return name
+
+    def _store(self, array: NDArray[Any], name: str) -> TensorProto:
+        # The runtime maps each tensor into memory on its own, so each starts on a page.
+        self._weights.write(bytes(-self._weights.tell() % _PAGE))
+        place = {"location": self._weights_name, "offset": self._weights.tell(), "length": array.nbytes}
+        self._weights.write(np.ascontiguousarray(array).data)
+        tensor = TensorProto(
+            name=name,
+            dims=array.shape,
+            data_type=helper.np_dtype_to_tensor_dtype(array.dtype),
+            data_location=TensorProto.EXTERNAL,
+        )
+        for key, value in place.items():
+            tensor.external_data.add(key=key, value=str(value))
+        return tensor

@@ -1,0 +1,157 @@
+"""Parakeet's FastConformer network, written as an int8 ONNX graph from its published weights."""
+
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from onnx import ModelProto
+from safetensors import safe_open
+
+from rtslu.recognize.parakeet.builder import GraphBuilder
+from rtslu.recognize.parakeet.features import MEL_BINS
+
+_LAYERS = 24
+_WIDTH = 1024
+_HEADS = 8
+_HEAD_WIDTH = _WIDTH // _HEADS
+_SUBSAMPLING_CHANNELS = 256
+# 32 s in frames. Frames that are further apart count as this far apart.
+_MAX_DISTANCE = 400
+
+Weights = NDArray[np.float32]
+
+
+class Conformer:
+    """Values between the blocks have the shape [1, frames, width]."""
+
+    def __init__(self, checkpoint: Path, graph: GraphBuilder) -> None:
+        self._checkpoint = checkpoint
+        self._graph = graph
+
+    def build(self) -> ModelProto:
+        graph = self._graph
+        hidden = self._subsample("features")
+        distances, pairs = self._distances(hidden)
+        for index in range(_LAYERS):
+            layer = f"encoder.layers.{index}"
+            hidden = graph.apply("Add", hidden, self._feed_forward(hidden, layer, "feed_forward1"))
+            hidden = graph.apply("Add", hidden, self._attend(hidden, layer, distances, pairs))
+            hidden = graph.apply("Add", hidden, self._convolve(hidden, layer))
+            hidden = graph.apply("Add", hidden, self._feed_forward(hidden, layer, "feed_forward2"))
+            hidden = self._normalise(hidden, f"{layer}.norm_out")
+        # The head is small, and nothing after it would average its rounding errors out.
+        weight, bias = self._affine("ctc_head")
+        logits = graph.apply("Add", graph.apply("MatMul", hidden, weight.T), bias)
+        return graph.finish("features", [1, 1, "time", MEL_BINS], graph.apply("LogSoftmax", logits))
+
+    def _tensor(self, name: str) -> Weights:
+        # Opened each time, because the pages of a mapping stay resident until it is closed.
+        with safe_open(self._checkpoint, "numpy") as file:
+            return np.asarray(file.get_tensor(name), np.float32)
+
+    def _parameters(self, name: str) -> tuple[Weights, Weights]:
+        return self._tensor(f"{name}.weight"), self._tensor(f"{name}.bias")
+
+    def _affine(self, name: str, scale: float = 1.0) -> tuple[Weights, Weights]:
+        weight, bias = self._parameters(name)
+        return weight.reshape(len(weight), -1) * scale, bias * scale
+
+    def _linear(self, value: str, name: str, scale: float = 1.0) -> str:
+        return self._graph.quantized_linear(value, *self._affine(name, scale))
+
+    def _normalise(self, value: str, name: str) -> str:
+        return self._graph.apply("LayerNormalization", value, *self._parameters(name))
+
+    def _subsample(self, features: str) -> str:
+        graph, name = self._graph, "encoder.subsampling"
+        halving = {"strides": (2, 2), "pads": (1, 1, 1, 1)}
+        value = graph.apply("Conv", features, *self._parameters(f"{name}.layers.0"), attributes=halving)
+        value = graph.apply("Relu", value)
+        for index in (2, 5):
+            depthwise = self._parameters(f"{name}.layers.{index}")
+            value = graph.apply(
+                "Conv", value, *depthwise, attributes={**halving, "group": _SUBSAMPLING_CHANNELS}
+            )
+            value = graph.apply("Conv", value, *self._parameters(f"{name}.layers.{index + 1}"))
+            value = graph.apply("Relu", value)
+        value = graph.reshape(graph.transpose(value, 0, 2, 1, 3), 0, 0, -1)
+        weight, bias = self._affine(f"{name}.linear", scale=_WIDTH**0.5)
+        return graph.apply("Add", graph.apply("MatMul", value, weight.T), bias)
+
+    def _distances(self, hidden: str) -> tuple[str, str]:
+        """The rows of the position table that n frames need, and where each pair of frames finds its score.
+
+        The scores are a flattened [n, 2n - 1] matrix, in which pair (i, j) is at [i, n - 1 - i + j].
+        """
+        graph, one = self._graph, np.array(1)
+        count = graph.apply("Gather", graph.apply("Shape", hidden), one)
+        last = graph.apply("Sub", count, one)
+        rows = graph.apply(
+            "Add", graph.apply("Range", graph.apply("Neg", last), count, one), np.array(_MAX_DISTANCE)
+        )
+        frames = graph.apply("Range", np.array(0), count, one)
+        row_starts = graph.apply("Mul", graph.reshape(frames, -1, 1), graph.apply("Add", last, last))
+        pairs = graph.apply("Add", row_starts, graph.apply("Add", frames, last))
+        return graph.apply("Clip", rows, np.array(0), np.array(2 * _MAX_DISTANCE)), pairs
+
+    def _position_table(self, name: str) -> Weights:
+        """[head, distance, width]. It is mapped from the file, so only the rows in use take memory."""
+        distances = np.arange(_MAX_DISTANCE, -_MAX_DISTANCE - 1, -1)
+        angles = distances[:, None] * 10_000.0 ** (-np.arange(0, _WIDTH, 2) / _WIDTH)
+        waves = np.stack([np.sin(angles), np.cos(angles)], axis=-1).reshape(-1, _WIDTH).astype(np.float32)
+        table: Weights = waves @ self._tensor(f"{name}.relative_k_proj.weight").T
+        return table.reshape(-1, _HEADS, _HEAD_WIDTH).transpose(1, 0, 2)
+
+    def _feed_forward(self, hidden: str, layer: str, name: str) -> str:
+        value = self._linear(self._normalise(hidden, f"{layer}.norm_{name}"), f"{layer}.{name}.linear1")
+        return self._linear(self._graph.swish(value), f"{layer}.{name}.linear2", scale=0.5)
+
+    def _attend(self, hidden: str, layer: str, distances: str, pairs: str) -> str:
+        graph, name, scale = self._graph, f"{layer}.self_attn", _HEAD_WIDTH**-0.5
+        content_bias, position_bias = (self._tensor(f"{name}.bias_{kind}").ravel() * scale for kind in "uv")
+        query_weight, query_bias = self._affine(f"{name}.q_proj", scale)
+        weights, biases = zip(
+            (query_weight, query_bias + content_bias),
+            self._affine(f"{name}.k_proj"),
+            self._affine(f"{name}.v_proj"),
+            strict=True,
+        )
+        normalised = self._normalise(hidden, f"{layer}.norm_self_att")
+        projected = graph.quantized_linear(normalised, np.concatenate(weights), np.concatenate(biases))
+        query, key, value = graph.split(projected, 3)
+
+        heads = graph.reshape(
+            graph.apply("Add", query, position_bias - content_bias), 1, -1, _HEADS, _HEAD_WIDTH
+        )
+        table = graph.apply("Gather", self._position_table(name), distances, attributes={"axis": 1})
+        scores = graph.apply(
+            "FusedMatMul", graph.transpose(heads, 0, 2, 1, 3), table, attributes={"transB": 1}
+        )
+        by_position = graph.apply(
+            "Gather", graph.reshape(scores, 1, _HEADS, -1), pairs, attributes={"axis": 2}
+        )
+        settings = {"num_heads": _HEADS, "scale": 1.0}
+        attended = graph.apply(
+            "MultiHeadAttention", query, key, value, "", "", by_position, attributes=settings
+        )
+        return self._linear(attended, f"{name}.o_proj")
+
+    def _convolve(self, hidden: str, layer: str) -> str:
+        graph, name = self._graph, f"{layer}.conv"
+        normalised = self._normalise(hidden, f"{layer}.norm_conv")
+        value, gate = graph.split(self._linear(normalised, f"{name}.pointwise_conv1"), 2)
+        value = graph.apply("Mul", value, graph.apply("Sigmoid", gate))
+        weight, bias = self._depthwise_with_batch_norm(name)
+        margin = weight.shape[-1] // 2
+        # As an image one row high, since the runtime has a fast depthwise kernel only for images.
+        image = graph.transpose(graph.reshape(value, 1, 1, -1, _WIDTH), 0, 3, 1, 2)
+        settings = {"group": _WIDTH, "pads": (0, margin, 0, margin)}
+        image = graph.apply("Conv", image, weight[:, :, None], bias, attributes=settings)
+        value = graph.reshape(graph.transpose(image, 0, 2, 3, 1), 1, -1, _WIDTH)
+        return self._linear(graph.swish(value), f"{name}.pointwise_conv2")
+
+    def _depthwise_with_batch_norm(self, name: str) -> tuple[Weights, Weights]:
+        weight, bias = self._parameters(f"{name}.depthwise_conv")
+        gain, shift = self._parameters(f"{name}.norm")
+        gain = gain / np.sqrt(self._tensor(f"{name}.norm.running_var") + 1e-5)
+        return weight * gain[:, None, None], (bias - self._tensor(f"{name}.norm.running_mean")) * gain + shift

@@ -1,0 +1,71 @@
+"""Fetches and converts the acoustic model, once."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+from rtslu.recognize.parakeet.folder import MANIFEST, STEM, model_error, read_manifest
+from rtslu.storage import MODELS, cache_dir
+
+
+def ensure_model(model_dir: Path | None) -> Path:
+    """The folder of the converted model. Once the model is there, this touches no network."""
+    pinned = json.loads((MODELS / "acoustic.json").read_bytes())
+    folder = model_dir or cache_dir() / "acoustic" / pinned["revision"]
+    try:
+        if not (folder / MANIFEST).exists():
+            _install(folder, pinned["repository"], pinned["revision"])
+    except OSError as error:
+        raise model_error(folder, f"cannot be stored ({error.strerror})", "Check the folder") from None
+    read_manifest(folder)
+    return folder
+
+
+def _install(folder: Path, repository: str, revision: str) -> None:
+    from filelock import FileLock
+
+    folder.mkdir(parents=True, exist_ok=True)
+    print(f"Preparing the acoustic model {repository} in {folder}. This happens once.", file=sys.stderr)
+    with FileLock(folder / f".{STEM}.lock"):
+        if (folder / MANIFEST).exists():
+            return
+        for draft in folder.glob(f".*.{STEM}.*"):  # Left by a conversion that was killed.
+            draft.unlink()
+        sources = [
+            _download(folder, repository, revision, name) for name in ("model.safetensors", "tokenizer.json")
+        ]
+        _convert(folder, sources, revision)
+
+
+def _download(folder: Path, repository: str, revision: str, name: str) -> str:
+    from huggingface_hub import hf_hub_download
+
+    try:
+        return hf_hub_download(repository, name, revision=revision)
+    except Exception as error:  # Each of the hub's transports has error classes of its own.
+        cause = str(error).partition("\n")[0].rstrip(".")
+        raise model_error(
+            folder, f"cannot be downloaded ({cause})", "Check the network and that 3.2 GB of disk are free"
+        ) from None
+
+
+def _convert(folder: Path, sources: list[str], revision: str) -> None:
+    print("Converting it to 8-bit weights...", file=sys.stderr)
+    command = [
+        sys.executable,
+        "-P",
+        "-m",
+        "rtslu.recognize.parakeet.convert",
+        *sources,
+        str(folder),
+        revision,
+    ]
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    if done.returncode:
+        cause = done.stderr.strip().rpartition("\n")[2] or f"exit status {done.returncode}"
+        raise model_error(
+            folder,
+            f"cannot be converted ({cause})",
+            f"Check that 0.8 GB of disk are free there and that {sources[0]} is whole",
+        )
