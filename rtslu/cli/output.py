@@ -40,14 +40,14 @@ def _describe(result: Result) -> Iterator[str]:
     ]
     yield f"{_show(result.text)} ({', '.join(filter(None, facts))})"
     for frame in result.frames:
-        yield f"  {_describe_frames([frame])}"
+        yield f"  {describe_frames([frame])}"
     for alternative in result.alternatives:
-        yield f"  perhaps {_describe_frames(alternative.frames)} ({alternative.confidence:.2f})"
+        yield f"  perhaps {describe_frames(alternative.frames)} ({alternative.confidence:.2f})"
     if result.explanation:
         yield from _outline(result.explanation, "  ")
 
 
-def _describe_frames(frames: Iterable[Frame]) -> str:
+def describe_frames(frames: Iterable[Frame]) -> str:
     return "; ".join(
         " ".join([frame.intent, *(f"{slot}={_show(value)}" for slot, value in frame.slots.items())])
         for frame in frames

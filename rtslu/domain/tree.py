@@ -4,8 +4,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from hassil.util import check_excluded_context, check_required_context
-
 from rtslu.frames import Context, Value
 
 Phrase = tuple[str, ...]  # Spoken words: lower case, with no digits or symbols.
@@ -71,7 +69,7 @@ class ValueList:
     meanings: Mapping[Phrase, Meaning]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class PatternList:
     """Phrases too many to list. `read` gives None for those with no meaning, such as February 30th.
 
@@ -103,9 +101,13 @@ class Rule:
     excludes_context: Context = field(default_factory=dict)
 
     def allows(self, context: Context) -> bool:
-        return check_required_context(dict(self.requires_context), dict(context)) and check_excluded_context(
-            dict(self.excludes_context), dict(context)
+        required = (
+            key in context and _matches(want, context[key]) for key, want in self.requires_context.items()
         )
+        excluded = (
+            key in context and _matches(want, context[key]) for key, want in self.excludes_context.items()
+        )
+        return all(required) and not any(excluded)
 
     def fixed_slots(self, context: Context) -> dict[str, Value]:
         """The slots that no word fills: constants, and context values marked `slot:`."""
@@ -116,6 +118,15 @@ class Rule:
                 name = key if required["slot"] is True else required["slot"]
                 slots.setdefault(name, value.get("value") if isinstance(value, Mapping) else value)
         return slots
+
+
+def _matches(wanted: Value, actual: Value) -> bool:
+    """hassil's test, except that the context too may list several values."""
+    wanted, actual = (side.get("value") if isinstance(side, Mapping) else side for side in (wanted, actual))
+    if wanted is None:
+        return True
+    options, held = (side if isinstance(side, list) else [side] for side in (wanted, actual))
+    return any(option in held for option in options)
 
 
 @dataclass(frozen=True)

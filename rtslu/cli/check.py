@@ -1,0 +1,62 @@
+"""`rtslu check`: validate a domain and show sample sentences."""
+
+import json
+import sys
+from typing import Annotated
+
+from cyclopts import Parameter, validators
+
+from rtslu.cli.options import DomainArgument
+from rtslu.cli.output import describe_frames, print_line
+from rtslu.cli.terminal import tell
+from rtslu.corpus import to_line
+from rtslu.domain.grammar import Grammar
+from rtslu.domain.load import load_grammar, locate
+from rtslu.domain.sample import sample_utterances
+from rtslu.domain.tree import ValueList
+from rtslu.errors import DomainError
+from rtslu.recognize.light.lexicon import unpronounceable
+from rtslu.select.folder import read_folder
+
+_LISTED_WORDS = 20
+
+
+def check(
+    domain: DomainArgument,
+    /,
+    *,
+    samples: Annotated[
+        int,
+        Parameter(metavar="N", validator=validators.Number(gte=0, lte=100_000), help="Sentences to show."),
+    ] = 10,
+    seed: Annotated[int, Parameter(metavar="N", help="Another seed gives other sentences.")] = 0,
+) -> None:
+    """Validate a domain and show sample sentences.
+
+    Unless the output is a terminal, the sentences are corpus lines.
+    """
+    path = locate(domain)
+    grammar = read_folder(path).grammar if path.is_dir() else load_grammar(path)
+    if words := unpronounceable(grammar):
+        raise DomainError(
+            f"{path}: no pronunciation for {', '.join(words[:_LISTED_WORDS])}"
+            f"{' and more' * (len(words) > _LISTED_WORDS)}. Respell each under `rtslu: pronounce:`."
+        )
+    tell(f"{domain} is valid: {_summary(grammar)}.")
+    for name, values in grammar.domain.lists.items():
+        if isinstance(values, ValueList) and not values.meanings:
+            tell(f"The list {{{name}}} is empty, so its sentences are not heard until it is set.")
+    for sample in sample_utterances(grammar, samples, seed):
+        context = f"  (context {json.dumps(sample.context)})" if sample.context else ""
+        shown = f"{sample.text}{context}\n  {describe_frames(sample.frames or ())}"
+        print_line(shown if sys.stdout.isatty() else to_line(sample))
+
+
+def _summary(grammar: Grammar) -> str:
+    counts = {
+        "intent": len({rule.intent for rule in grammar.rules}),
+        "template": sum(len(rule.sentences) for rule in grammar.rules),
+        "list": len(grammar.domain.lists),
+        "word": len(grammar.vocabulary),
+    }
+    return ", ".join(f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts.items())

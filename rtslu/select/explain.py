@@ -1,0 +1,67 @@
+"""Every candidate of a turn, and why the winner won."""
+
+from rtslu.frames import Value
+from rtslu.select.logistic import sigmoid
+from rtslu.select.selector import Contender, Scored
+from rtslu.select.slate import DOUBT, HEARD_DOUBT, Slate
+
+
+def explanation(
+    slate: Slate, scored: list[Scored], contenders: list[Contender], threshold: float
+) -> dict[str, Value]:
+    return {
+        "why": _why(contenders, len(scored), threshold),
+        "transcript": slate.transcript,
+        "answers": [
+            {
+                "frames": [frame.to_json() for frame in contender.reading.frames],
+                "confidence": round(contender.confidence, 4),
+                "modules": [one.candidate.module for one in contender.backers],
+                "doubts": _doubts(contender),
+            }
+            for contender in contenders
+        ],
+        "candidates": [
+            _candidate(one) for one in sorted(scored, key=lambda one: (not one.candidate.reading, -one.logit))
+        ],
+    }
+
+
+def _candidate(one: Scored) -> dict[str, Value]:
+    reading = one.candidate.reading
+    return {
+        "module": one.candidate.module,
+        "probability": round(sigmoid(one.logit), 4),
+        "text": reading.hypothesis.text if reading else "",
+        "frames": [{"intent": frame.intent, "slots": frame.slots} for frame in reading.frames]
+        if reading
+        else [],
+        "features": {name: round(float(value), 3) for name, value in one.features.items()},
+    }
+
+
+def _doubts(contender: Contender) -> list[str]:
+    names = (name for name in contender.backers[0].features if name.startswith((DOUBT, HEARD_DOUBT)))
+    return sorted({name.partition(DOUBT)[2] for name in names})
+
+
+def _why(contenders: list[Contender], modules: int, threshold: float) -> str:
+    if not contenders:
+        return "No module found a command."
+    winner, *others = contenders
+    best = winner.backers[0]
+    sentences = [
+        f"{len(winner.backers)} of {modules} modules gave the best answer; "
+        f"the surest was {best.candidate.module}, at {sigmoid(best.logit):.2f}.",
+        f"The next answer has confidence {others[0].confidence:.2f}."
+        if others
+        else "No module gave another.",
+    ]
+    if doubts := _doubts(winner):
+        sentences.append(f"Doubts: {', '.join(doubts)}.")
+    if winner.veto:
+        sentences.append(f"It is vetoed as {winner.veto.partition(DOUBT)[2]}.")
+    verdict = "reaches" if winner.confidence >= threshold else "is below"
+    return " ".join(
+        [*sentences, f"Its confidence, {winner.confidence:.2f}, {verdict} the minimum of {threshold:g}."]
+    )

@@ -1,0 +1,204 @@
+"""Every module's answer to one turn, with the features that the selector judges it by."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from statistics import fmean
+
+from rtslu.domain.grammar import Grammar
+from rtslu.frames import Concept, Frame, Situation, meaning_of
+from rtslu.hypotheses import TYPED, UNKNOWN_WORD, Hypothesis, Recognition
+from rtslu.select.logistic import logit
+from rtslu.understand.doubts import doubts, is_yes_or_no
+from rtslu.understand.reading import Reading, Understander
+
+NBEST_SETTING = "nbest"
+POOLED = "pooled"
+DOUBT, HEARD_DOUBT = (
+    "doubt_",
+    "heard_doubt_",
+)  # Prefixes: on the candidate's own words, and on the transcript.
+_OPEN_RECOGNIZER = "neural/open"
+
+Meaning = tuple[tuple[Concept, ...], ...]
+NO_COMMAND: Meaning = ()
+
+
+@dataclass(frozen=True)
+class Candidate:
+    recognizer: str
+    model: str
+    reading: Reading | None  # None says that the turn holds no command.
+    meaning: Meaning
+    features: dict[str, float]
+
+    @property
+    def module(self) -> str:
+        return f"{self.recognizer}+{self.model}"
+
+
+@dataclass(frozen=True)
+class Slate:
+    # What kind of evidence there is: TYPED, NBEST_SETTING, or the engines that answered, as in "light+neural".
+    setting: str
+    transcript: str  # The best guess at the words, whatever the grammar.
+    candidates: list[Candidate]
+    # The candidates' sentences as if they had been typed, which tells a mishearing from a misreading.
+    typed: dict[str, "Slate"] = field(default_factory=dict)
+
+
+def build_slate(
+    grammar: Grammar,
+    models: Sequence[Understander],
+    recognitions: Sequence[Recognition],
+    situation: Situation,
+) -> Slate:
+    setting = _setting(recognitions)
+    if setting == NBEST_SETTING and len(recognitions) > 1:
+        recognitions = [*recognitions, _pool(recognitions)]
+    heard = _transcript(recognitions)
+    judge = _Judge(grammar, situation, heard if heard and heard[0].name == _OPEN_RECOGNIZER else None)
+    candidates = [judge.candidate(recognition, model) for recognition in recognitions for model in models]
+    _add_agreement(candidates)
+    slate = Slate(setting, heard[1].text if heard else "", candidates)
+    if setting != TYPED:
+        for text in {candidate.reading.hypothesis.text for candidate in candidates if candidate.reading}:
+            slate.typed[text] = build_slate(grammar, models, [Recognition.typed(text)], situation)
+    return slate
+
+
+def _setting(recognitions: Sequence[Recognition]) -> str:
+    engines = {_engine(heard.name) for heard in recognitions if heard.seconds}
+    if engines:
+        return "+".join(sorted(engines))
+    return TYPED if [heard.name for heard in recognitions] == [TYPED] else NBEST_SETTING
+
+
+def _engine(recognizer: str) -> str:
+    return recognizer.partition("/")[0]
+
+
+def _pool(recognitions: Sequence[Recognition]) -> Recognition:
+    """Independent recognizers make different mistakes, so their lists together are one more."""
+    return Recognition.from_scores(
+        POOLED,
+        (
+            (hypothesis.text, math.log(posterior))
+            for heard in recognitions
+            for hypothesis, posterior in zip(heard.hypotheses, heard.posteriors, strict=True)
+            if posterior
+        ),
+    )
+
+
+def _transcript(recognitions: Sequence[Recognition]) -> tuple[Recognition, Hypothesis] | None:
+    def freedom(heard: Recognition) -> tuple[bool, ...]:
+        return heard.name in (_OPEN_RECOGNIZER, POOLED), not heard.name.endswith("/grammar")
+
+    freest = max(recognitions, key=freedom, default=None)
+    return (freest, freest.hypotheses[0]) if freest and freest.hypotheses else None
+
+
+class _Judge:
+    def __init__(
+        self, grammar: Grammar, situation: Situation, heard: tuple[Recognition, Hypothesis] | None
+    ) -> None:
+        self._grammar = grammar
+        self._situation = situation
+        self._heard = heard and heard[1]
+        self._shared: dict[tuple[str, Meaning], dict[str, float]] = {}
+
+    def candidate(self, recognition: Recognition, model: Understander) -> Candidate:
+        reading = model.understand(recognition, self._situation) if recognition.hypotheses else None
+        if reading is None or _holds_unknown_word(reading.frames):
+            return Candidate(recognition.name, model.name, None, NO_COMMAND, {"has_result": 0.0})
+        meaning = meaning_of(reading.frames)
+        key = (reading.hypothesis.text, meaning)
+        if key not in self._shared:
+            self._shared[key] = self._sentence_features(reading)
+        confidences = list(reading.confidences.values()) or [reading.support]
+        features = {
+            **self._shared[key],
+            **_acoustic_features(recognition, reading.hypothesis),
+            "mean_confidence": fmean(confidences),
+            "min_confidence": min(confidences),
+            "support": logit(reading.support),
+            **{_prefixed("model_", name): value for name, value in reading.signals.items()},
+        }
+        return Candidate(recognition.name, model.name, reading, meaning, features)
+
+    def _sentence_features(self, reading: Reading) -> dict[str, float]:
+        text = reading.hypothesis.text
+        features = {
+            "has_result": 1.0,
+            "concepts": min(len(reading.confidences), 8),
+            "yes_or_no": float(is_yes_or_no(text)),
+            "extra_frames": min(len(reading.frames) - 1, 3),
+            "words": math.log1p(min(len(text.split()), 20)),
+            **self._doubts(DOUBT, text, reading.frames),
+        }
+        if self._heard:
+            # A search held to the domain hides "without" or "smoothie"; the open transcript shows them.
+            certainty = fmean(self._heard.word_confidences or [0.0])
+            found = self._doubts(HEARD_DOUBT, self._heard.text, reading.frames)
+            features |= found
+            features["heard_doubts_when_certain"] = min(sum(found.values()), 3) * certainty**8
+        return features
+
+    def _doubts(self, prefix: str, text: str, frames: tuple[Frame, ...]) -> dict[str, float]:
+        found = doubts(self._grammar, text, frames, self._situation)
+        # The first sign of trouble says much more than the fifth.
+        return {_prefixed(prefix, name): math.log2(1 + amount) for name, amount in found.items() if amount}
+
+
+@cache
+def _prefixed(prefix: str, name: str) -> str:
+    return prefix + name
+
+
+def _holds_unknown_word(frames: tuple[Frame, ...]) -> bool:
+    return any(UNKNOWN_WORD in str(value) for frame in frames for value in frame.slots.values())
+
+
+def _acoustic_features(recognition: Recognition, hypothesis: Hypothesis) -> dict[str, float]:
+    features = {"not_first": float(hypothesis is not recognition.hypotheses[0])}
+    if hypothesis.acoustic is not None and recognition.seconds:
+        features["acoustic_rate"] = _squash(hypothesis.acoustic / recognition.seconds)
+        features["seconds"] = math.log(recognition.seconds)
+        features["unfinished"] = float(recognition.unfinished is not None)
+        if recognition.verification is not None:
+            gap = hypothesis.acoustic - recognition.verification
+            features["verified_rate"] = _squash(gap / recognition.seconds)
+            features["verified"] = _squash(gap)
+    if hypothesis.word_confidences:
+        features["weakest_word"] = min(hypothesis.word_confidences)
+    return features | {_prefixed("audio_", name): value for name, value in recognition.signals.items()}
+
+
+def _squash(score: float) -> float:
+    """Scores of unrelated speech are far out, and would otherwise set the slope for the close cases."""
+    return math.copysign(math.sqrt(1 + abs(score)) - 1, score)
+
+
+def _add_agreement(candidates: list[Candidate]) -> None:
+    votes = Counter(candidate.meaning for candidate in candidates)
+    concept_votes: Counter[Concept] = Counter()
+    for meaning, count in votes.items():
+        concept_votes.update(dict.fromkeys((concept for frame in meaning for concept in frame), count))
+    voters = {meaning: {one.recognizer for one in candidates if one.meaning == meaning} for meaning in votes}
+    answering = len(candidates) - votes[NO_COMMAND]
+    recognizers = len({candidate.recognizer for candidate in candidates})
+    for candidate in candidates:
+        features, meaning = candidate.features, candidate.meaning
+        if meaning == NO_COMMAND:
+            features["others_silent"] = votes[meaning] / len(candidates)
+            continue
+        features["agreement"] = votes[meaning] / len(candidates)
+        features["dissent"] = 1 - votes[meaning] / answering
+        features["concept_agreement"] = (
+            min(concept_votes[one] for frame in meaning for one in frame) / answering
+        )
+        features["recognizer_agreement"] = len(voters[meaning]) / recognizers
+        features["engine_agreement"] = len(set(map(_engine, voters[meaning]))) > 1
