@@ -1,0 +1,35 @@
+"""A recording as one turn."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rtslu.audio.sources import SAMPLE_RATE, Samples
+from rtslu.audio.vad import FRAME_SAMPLES, Vad
+from rtslu.frames import Reason
+from rtslu.pipeline.turns import Moment, TurnTaker
+
+MAX_CLIP_SECONDS = 600
+
+
+@dataclass(frozen=True, eq=False)
+class Clip:
+    audio: Samples
+    speech: tuple[float, float]  # Seconds into the recording.
+    level_db: int
+
+
+def cut_turn(samples: Samples, vad: Vad | None = None) -> Clip | Reason:
+    """What the engines would hear of a recording whose pauses never end the turn, or why there is nothing."""
+    if len(samples) > MAX_CLIP_SECONDS * SAMPLE_RATE:
+        return "too-long"
+    vad = vad or Vad()
+    vad.reset()
+    taker = TurnTaker()
+    frames = np.pad(samples, (0, -len(samples) % FRAME_SAMPLES)).reshape(-1, FRAME_SAMPLES)
+    for count, frame in enumerate(frames, 1):
+        taker.hear(Moment(frame, vad.is_speech(frame), count * FRAME_SAMPLES))
+        if taker.turn and taker.turn.too_long:
+            return "too-long"
+    turn = taker.turn
+    return Clip(turn.audio, turn.speech, round(turn.loudest_db)) if turn else "no-speech"

@@ -1,0 +1,176 @@
+"""The engines side by side, and the budget that limits the wait for them."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from rtslu.domain.grammar import Grammar
+from rtslu.domain.ngram import Trigram
+from rtslu.errors import ModelError, RtsluError
+from rtslu.hypotheses import Recognition
+from rtslu.pipeline.options import Options
+from rtslu.pipeline.process import WorkerGone
+from rtslu.pipeline.supervisor import EngineSpec, Supervisor, Take
+from rtslu.pipeline.tasks import in_thread, stop
+
+log = logging.getLogger(__name__)
+
+MIN_BUDGET_SECONDS = 1.5
+MAX_BUDGET_SECONDS = 10.0
+BUDGET_MARGIN = 3  # Times the expected pass: a busy machine's passes vary that much.
+REVIVAL_SECONDS = 20
+
+LIGHT = EngineSpec(
+    "light", "rtslu.recognize.light.engine:LightEngine", (), ("grammar", "ngram"), streaming=True
+)
+
+
+async def _neural(options: Options) -> EngineSpec:
+    from rtslu.recognize.parakeet.store import ensure_model
+
+    arguments = (await in_thread(lambda: ensure_model(options.model_dir)), options.lm)
+    factory = "rtslu.recognize.neural.engine:NeuralEngine"
+    return EngineSpec("neural", factory, arguments, ("grammar", "ngram", "open"), streaming=False)
+
+
+@dataclass(frozen=True)
+class Hearing:
+    recognitions: tuple[Recognition, ...]
+    late: tuple[str, ...]
+
+
+class Engines:
+    """`workers` has the most accurate engine last. Whoever calls `start` must call `close`."""
+
+    def __init__(self, options: Options, on_change: Callable[[], None] = lambda: None) -> None:
+        self.workers: list[Supervisor] = []
+        self.missed_deadlines = 0
+        self._options = options
+        self._on_change = on_change
+        self._running: list[asyncio.Task[None]] = []
+        self._language: tuple[Grammar, Trigram] | None = None
+
+    @property
+    def alive(self) -> tuple[str, ...]:
+        return tuple(worker.spec.name for worker in self.workers if worker.alive)
+
+    async def start(self) -> None:
+        if self._options.engine != "neural":
+            self.add(LIGHT)
+        if self._options.engine != "light":
+            self.add(await _neural(self._options))
+        await self.wait_alive()
+
+    def add(self, spec: EngineSpec) -> None:
+        self.workers.append(Supervisor(spec, self._on_change))
+        self._running.append(asyncio.create_task(self.workers[-1].run()))
+
+    async def wait_alive(self) -> None:
+        waiting = asyncio.gather(*(worker.wait_alive() for worker in self.workers))
+        try:
+            done, _ = await asyncio.wait([waiting, *self._running], return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            await stop(waiting)
+        for task in done:
+            task.result()
+
+    async def watch(self) -> None:
+        """Raise whatever ends a supervisor."""
+        await asyncio.shield(asyncio.gather(*self._running))
+
+    async def close(self) -> None:
+        await stop(*self._running)
+
+    async def configure(self, grammar: Grammar, trigram: Trigram) -> list[str]:
+        """Change every engine or, if one refuses, none. Returns their warnings."""
+        replies = await self._configure_each(grammar, trigram)
+        for worker, reply in zip(self.workers, replies, strict=True):
+            if isinstance(reply, BaseException):
+                if self._language:
+                    await self._configure_each(*self._language)
+                if isinstance(reply, WorkerGone):
+                    raise ModelError(
+                        f"{grammar.domain.source}: the {worker.spec.name} engine stopped while loading it "
+                        f"({reply}). Try again, or with shorter lists."
+                    )
+                raise reply
+        self._language = (grammar, trigram)
+        return list(dict.fromkeys(line for reply in replies if isinstance(reply, list) for line in reply))
+
+    async def _configure_each(self, grammar: Grammar, trigram: Trigram) -> list[list[str] | BaseException]:
+        calls = (worker.configure(grammar, trigram) for worker in self.workers)
+        return await asyncio.gather(*calls, return_exceptions=True)
+
+    async def deadline(self, take: Take, last_speech: float | None) -> float | None:
+        """When to stop waiting, by time.monotonic(). `last_speech` is None for audio that outruns the clock."""
+        budget_ms = self._options.budget_ms
+        if last_speech is not None and budget_ms is not None:
+            return last_speech + budget_ms / 1000
+        if last_speech is not None:
+            expected = max(worker.slowness for worker in self.workers) * (take.seconds + 1)
+            budget = max(MIN_BUDGET_SECONDS, BUDGET_MARGIN * expected)
+            return min(time.monotonic() + budget, last_speech + MAX_BUDGET_SECONDS)
+        if budget_ms is None:
+            return None
+        for worker in self.workers:  # In real time they would have done this during the speech.
+            with suppress(WorkerGone, RtsluError):
+                await worker.feed(take)
+        return time.monotonic() + budget_ms / 1000
+
+
+class Round:
+    """One question to every engine. Use it with `async with`, which withdraws what is unanswered."""
+
+    def __init__(self, engines: Engines, take: Take, deadline: float | None) -> None:
+        self._engines, self._take, self._deadline = engines, take, deadline
+        self._asked = time.monotonic()
+        self._answers = {worker: asyncio.create_task(self._ask(worker)) for worker in engines.workers}
+
+    async def __aenter__(self) -> "Round":
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await stop(*self._answers.values())
+
+    async def best(self, grace_seconds: float) -> Hearing:
+        """What has come shortly after the most accurate engine's answer."""
+        answers = list(self._answers.values())
+        await self._wait(answers[-1:], self._deadline)
+        if self._deadline is not None and answers[-1].done() and answers[-1].result():
+            await self._wait(answers, min(self._deadline, time.monotonic() + grace_seconds))
+            return self._hearing()
+        return await self.all()
+
+    async def all(self) -> Hearing:
+        """What has come by the deadline."""
+        await self._wait(list(self._answers.values()), self._deadline)
+        for worker, answer in self._answers.items():
+            if not answer.done():
+                waited = time.monotonic() - self._asked
+                log.warning("the %s engine missed the budget, after %.0f ms", worker.spec.name, 1000 * waited)
+                self._engines.missed_deadlines += 1
+                worker.slowness = max(worker.slowness, waited / (self._take.seconds + 1))
+        return self._hearing()
+
+    async def _ask(self, worker: Supervisor) -> list[Recognition]:
+        for _ in range(2):
+            with suppress(WorkerGone, TimeoutError):
+                if self._deadline is None or not self._engines.alive:
+                    await asyncio.wait_for(worker.wait_alive(), REVIVAL_SECONDS)
+                return await worker.recognize(self._take)
+        return []
+
+    @staticmethod
+    async def _wait(answers: Sequence[asyncio.Task[list[Recognition]]], deadline: float | None) -> None:
+        await asyncio.wait(answers, timeout=None if deadline is None else max(deadline - time.monotonic(), 0))
+
+    def _hearing(self) -> Hearing:
+        heard = {worker: answer.result() if answer.done() else [] for worker, answer in self._answers.items()}
+        missing = [worker.spec for worker, recognitions in heard.items() if not recognitions]
+        return Hearing(
+            tuple(recognition for recognitions in heard.values() for recognition in recognitions),
+            tuple(f"{spec.name}/{search}" for spec in missing for search in spec.recognizers),
+        )

@@ -1,0 +1,94 @@
+"""Where turns begin, pause and end. Time is counted in samples, so the pace of the input changes nothing."""
+
+from collections import deque
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from rtslu.audio.sources import SAMPLE_RATE, Samples, level_db
+
+
+def samples_in(milliseconds: float) -> int:
+    return round(milliseconds * SAMPLE_RATE / 1000)
+
+
+MAX_TURN_SECONDS = 20
+ONSET = samples_in(96)  # A click is shorter, and a bare "no" is longer.
+RESUMPTION = samples_in(64)
+PAUSE = samples_in(64)  # The engines are asked this far into a silence, and hear no more of it.
+# Covers the VAD's late onset. It is also all that is kept of the rest of a long pause.
+PRE_ROLL = samples_in(480)
+# Speech that resumes sooner than this joins an undecided turn, whatever the engines would have said.
+BREATH = samples_in(352)
+
+
+@dataclass(frozen=True, eq=False)
+class Moment:
+    """One frame of the VAD."""
+
+    samples: Samples
+    speech: bool
+    end: int  # In samples since the start of the audio.
+
+
+@dataclass(eq=False)
+class Turn:
+    start: int  # Of the speech.
+    end: int
+    silence: int = 0  # Since the end.
+    frames: list[Samples] = field(default_factory=list)  # What the engines hear. It only grows.
+    length: int = 0
+    loudest_db: float = -100.0
+
+    @property
+    def paused(self) -> bool:
+        return self.silence >= PAUSE
+
+    @property
+    def too_long(self) -> bool:
+        return self.length > MAX_TURN_SECONDS * SAMPLE_RATE
+
+    @property
+    def speech(self) -> tuple[float, float]:
+        return self.start / SAMPLE_RATE, self.end / SAMPLE_RATE
+
+    @property
+    def audio(self) -> Samples:
+        return np.concatenate(self.frames)
+
+    def keep(self, moment: Moment) -> None:
+        if self.too_long:
+            return
+        self.frames.append(moment.samples)
+        self.length += len(moment.samples)
+        if moment.speech:
+            self.loudest_db = max(self.loudest_db, level_db(moment.samples))
+
+
+class TurnTaker:
+    """Gathers moments into `turn`. Its owner calls `close` when the turn's silence has lasted long enough."""
+
+    def __init__(self) -> None:
+        self.turn: Turn | None = None
+        self._unused: deque[Moment] = deque()
+        self._run = 0  # Samples of unbroken speech.
+
+    def hear(self, moment: Moment) -> None:
+        self._unused.append(moment)
+        while moment.end - self._unused[0].end >= PRE_ROLL:
+            self._unused.popleft()
+        self._run = self._run + len(moment.samples) if moment.speech else 0
+        if self.turn is None:
+            if self._run < ONSET:
+                return
+            self.turn = Turn(moment.end - self._run, moment.end)
+        turn = self.turn
+        if not turn.paused or self._run >= RESUMPTION:
+            while self._unused:
+                turn.keep(self._unused.popleft())
+            if moment.speech:
+                turn.end = moment.end
+        turn.silence = moment.end - turn.end
+
+    def close(self) -> None:
+        self.turn = None

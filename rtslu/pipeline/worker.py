@@ -1,0 +1,69 @@
+"""The process that runs one engine: `python -m rtslu.pipeline.worker`.
+
+Requests come on standard input and each gets one reply on standard output. An empty message is no request:
+it cancels the recognition that is running.
+"""
+
+import ctypes
+import os
+import pickle
+import pkgutil
+import signal
+import struct
+import sys
+import threading
+from queue import Queue
+from typing import Any, BinaryIO
+
+from rtslu.errors import RtsluError
+from rtslu.recognize.engine import Cancelled, Engine
+
+HEADER = struct.Struct("!I")
+CANCEL = HEADER.pack(0)
+_PR_SET_PDEATHSIG = 1
+
+
+def encode(message: object) -> bytes:
+    body = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
+    return HEADER.pack(len(body)) + body
+
+
+def _receive(pipe: BinaryIO, requests: Queue[bytes], engines: list[Engine]) -> None:
+    while len(header := pipe.read(HEADER.size)) == HEADER.size:
+        (size,) = HEADER.unpack(header)
+        if len(body := pipe.read(size)) < size:
+            break
+        if body:
+            requests.put(body)
+        elif engines:
+            engines[0].cancel()
+    os._exit(0)  # The parent has gone.
+
+
+def _perform(engines: list[Engine], method: str, arguments: tuple[Any, ...]) -> object:
+    try:
+        if engines:
+            return getattr(engines[0], method)(*arguments)
+        engines.append(pkgutil.resolve_name(method)(*arguments))  # The first request names the class.
+    except (RtsluError, Cancelled) as error:
+        return error
+    return None
+
+
+def main() -> None:
+    if sys.platform == "linux":
+        # An engine that is stuck holding the GIL would never see its pipe close.
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # Whatever a library prints must stay out of the replies.
+    requests: Queue[bytes] = Queue(maxsize=1)
+    engines: list[Engine] = []
+    threading.Thread(target=_receive, args=(incoming, requests, engines), daemon=True).start()
+    while True:
+        outgoing.write(encode(_perform(engines, *pickle.loads(requests.get()))))
+        outgoing.flush()
+
+
+if __name__ == "__main__":
+    main()
