@@ -1,0 +1,1 @@
+"""The light engine: PocketSphinx, streaming."""

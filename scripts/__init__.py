@@ -1,0 +1,1 @@
+"""Tools for working on rtslu. None of them ships in the wheel."""

@@ -1,0 +1,1 @@
+"""Benchmarks. Each runs as `python -m scripts.benchmark.NAME DATA_DIR`."""

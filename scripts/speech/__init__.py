@@ -1,0 +1,1 @@
+"""Synthetic speech and noise, for tests, benchmarks and training."""
