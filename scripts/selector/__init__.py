@@ -1,0 +1,1 @@
+"""Trains the default selector, models/selector.json."""
