@@ -5,12 +5,13 @@ import json
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from pathlib import Path
 
 from pydantic import FiniteFloat, TypeAdapter, ValidationError
 
 from rtslu.errors import CorpusError
-from rtslu.frames import Frame, Value
+from rtslu.frames import Frame, Situation, Value
 from rtslu.hypotheses import Recognition
 
 CORPUS_VERSION = 1
@@ -33,8 +34,13 @@ class Utterance:
     nbest: dict[str, tuple[tuple[str, FiniteFloat], ...]] = field(default_factory=dict)
     context: dict[str, Value] = field(default_factory=dict)
     speech: tuple[float, float] | None = None
+    time: datetime | None = None
     result: dict[str, Value] | None = None
     place: str = field(default="", compare=False)  # "file:line", for messages.
+
+    def situation(self, now: datetime | None = None) -> Situation:
+        """Relative dates resolve from `now`, or else from the turn's own time if the line has one."""
+        return Situation(self.context, now or self.time or datetime.now().astimezone())
 
     def recognitions(self) -> list[Recognition]:
         """The n-best lists or, failing those, the transcript."""
@@ -62,7 +68,8 @@ def parse_line(line: str, place: str) -> Utterance:
         )
     if fields.get("version") not in (None, CORPUS_VERSION):
         raise CorpusError(
-            f"{place}: corpus version {fields['version']!r}, but this rtslu reads {CORPUS_VERSION}. Upgrade rtslu."
+            f"{place}: corpus version {fields['version']!r}, but this rtslu reads {CORPUS_VERSION}. "
+            "Upgrade rtslu."
         )
     try:
         given = {key: value for key, value in fields.items() if value is not None}

@@ -5,6 +5,7 @@ import uuid
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from functools import cached_property
 from typing import Any, Literal
 
 RESULT_VERSION = 1
@@ -27,6 +28,11 @@ class Situation:
 
     context: Context = field(default_factory=dict)
     now: datetime = field(default_factory=lambda: datetime.now().astimezone())
+
+    @cached_property
+    def key(self) -> str:
+        """The context, in a form that can key a cache."""
+        return repr(self.context)
 
 
 @dataclass(frozen=True)
@@ -68,8 +74,11 @@ def meaning_of(frames: Iterable[Frame]) -> tuple[tuple[Concept, ...], ...]:
     return tuple(tuple(sorted(frame.concepts())) for frame in frames)
 
 
-def assemble(intent: str, fillers: Iterable[tuple[str, Value, Evidence | None]]) -> list[Frame]:
-    """Frames from (slot, value, evidence) in spoken order. A slot given twice starts a new frame."""
+Filler = tuple[str, Value, Evidence | None]  # A slot, its value, and the words for it.
+
+
+def assemble(intent: str, fillers: Iterable[Filler]) -> list[Frame]:
+    """Frames from fillers in spoken order. A slot given twice starts a new frame."""
     frames = [Frame(intent)]
     for slot, value, evidence in fillers:
         if slot in frames[-1].slots:

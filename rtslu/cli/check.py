@@ -15,10 +15,8 @@ from rtslu.domain.load import load_grammar, locate
 from rtslu.domain.sample import sample_utterances
 from rtslu.domain.tree import ValueList
 from rtslu.errors import DomainError
-from rtslu.recognize.light.lexicon import unpronounceable
+from rtslu.recognize.light.pronounce import pronunciation_warnings
 from rtslu.select.folder import read_folder
-
-_LISTED_WORDS = 20
 
 
 def check(
@@ -37,11 +35,8 @@ def check(
     """
     path = locate(domain)
     grammar = read_folder(path).grammar if path.is_dir() else load_grammar(path)
-    if words := unpronounceable(grammar):
-        raise DomainError(
-            f"{path}: no pronunciation for {', '.join(words[:_LISTED_WORDS])}"
-            f"{' and more' * (len(words) > _LISTED_WORDS)}. Respell each under `rtslu: pronounce:`."
-        )
+    if warnings := pronunciation_warnings(grammar):
+        raise DomainError(warnings[0])
     tell(f"{domain} is valid: {_summary(grammar)}.")
     for name, values in grammar.domain.lists.items():
         if isinstance(values, ValueList) and not values.meanings:

@@ -24,7 +24,7 @@ from rtslu.domain.tree import (
     ValueList,
     Words,
 )
-from rtslu.frames import Situation, Value, assemble
+from rtslu.frames import Situation, Value
 
 _TRIES = 20  # Per sentence wanted: a draw fails on an empty list, an impossible date or a clash of contexts.
 _REPEAT_CHANCE = 0.7
@@ -99,10 +99,7 @@ class _Filler:
         }
         if not text or not rule.allows(context | supplied):
             return None
-        frames = assemble(rule.intent, fillers)
-        for frame in frames:
-            for slot, value in rule.fixed_slots(context | supplied).items():
-                frame.slots.setdefault(slot, value)
+        frames = rule.frames(fillers, context | supplied)
         return Utterance(text=text.rstrip(), frames=tuple(frames), spans=tuple(spans), context=context)
 
     def _meet(self, required: Value) -> Value:

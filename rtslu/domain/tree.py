@@ -1,10 +1,10 @@
 """The grammar tree. Every file format is read into it, and every consumer starts from it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from rtslu.frames import Context, Value
+from rtslu.frames import Context, Filler, Frame, Value, assemble
 
 Phrase = tuple[str, ...]  # Spoken words: lower case, with no digits or symbols.
 
@@ -108,6 +108,13 @@ class Rule:
             key in context and _matches(want, context[key]) for key, want in self.excludes_context.items()
         )
         return all(required) and not any(excluded)
+
+    def frames(self, fillers: Iterable[Filler], context: Context) -> list[Frame]:
+        frames = assemble(self.intent, fillers)
+        for frame in frames:
+            for slot, value in self.fixed_slots(context).items():
+                frame.slots.setdefault(slot, value)
+        return frames
 
     def fixed_slots(self, context: Context) -> dict[str, Value]:
         """The slots that no word fills: constants, and context values marked `slot:`."""

@@ -7,7 +7,7 @@ import numpy as np
 from rtslu.audio.sources import SAMPLE_RATE, Samples
 from rtslu.audio.vad import FRAME_SAMPLES, Vad
 from rtslu.frames import Reason
-from rtslu.pipeline.turns import Moment, TurnTaker
+from rtslu.pipeline.turns import TAIL, Moment, TurnTaker
 
 MAX_CLIP_SECONDS = 600
 
@@ -19,7 +19,7 @@ class Clip:
     level_db: int
 
 
-def cut_turn(samples: Samples, vad: Vad | None = None) -> Clip | Reason:
+def cut_turn(samples: Samples, vad: Vad | None = None, with_tail: bool = True) -> Clip | Reason:
     """What the engines would hear of a recording whose pauses never end the turn, or why there is nothing."""
     if len(samples) > MAX_CLIP_SECONDS * SAMPLE_RATE:
         return "too-long"
@@ -31,5 +31,9 @@ def cut_turn(samples: Samples, vad: Vad | None = None) -> Clip | Reason:
         taker.hear(Moment(frame, vad.is_speech(frame), count * FRAME_SAMPLES))
         if taker.turn and taker.turn.too_long:
             return "too-long"
+        if taker.turn and taker.turn.silence == TAIL and with_tail:
+            taker.keep_tail()
+    if with_tail:
+        taker.keep_tail()
     turn = taker.turn
     return Clip(turn.audio, turn.speech, round(turn.loudest_db)) if turn else "no-speech"

@@ -20,6 +20,7 @@ PAUSE = samples_in(64)  # The engines are asked this far into a silence, and hea
 PRE_ROLL = samples_in(480)
 # Speech that resumes sooner than this joins an undecided turn, whatever the engines would have said.
 BREATH = samples_in(352)
+TAIL = samples_in(320)  # Of the silence, for a second look: the VAD misses quiet endings in noise.
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +38,7 @@ class Turn:
     end: int
     silence: int = 0  # Since the end.
     frames: list[Samples] = field(default_factory=list)  # What the engines hear. It only grows.
+    levels: list[float] = field(default_factory=list)  # Of each frame.
     length: int = 0
     loudest_db: float = -100.0
 
@@ -61,8 +63,9 @@ class Turn:
             return
         self.frames.append(moment.samples)
         self.length += len(moment.samples)
+        self.levels.append(level_db(moment.samples))
         if moment.speech:
-            self.loudest_db = max(self.loudest_db, level_db(moment.samples))
+            self.loudest_db = max(self.loudest_db, self.levels[-1])
 
 
 class TurnTaker:
@@ -89,6 +92,11 @@ class TurnTaker:
             if moment.speech:
                 turn.end = moment.end
         turn.silence = moment.end - turn.end
+
+    def keep_tail(self) -> None:
+        """Let the engines hear the start of the silence too."""
+        while self.turn and self._unused and self._unused[0].end <= self.turn.end + TAIL:
+            self.turn.keep(self._unused.popleft())
 
     def close(self) -> None:
         self.turn = None

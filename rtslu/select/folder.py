@@ -21,6 +21,7 @@ from rtslu.frames import Value
 from rtslu.select.selector import Selector
 from rtslu.storage import write_text
 from rtslu.understand.learned.models import LearnedModels
+from rtslu.understand.parser import SCHEMES, Scheme
 
 FOLDER_VERSION = 1
 _PARTS = re.compile(r"parts-[0-9a-f]{12}")
@@ -33,6 +34,7 @@ class Trained:
     learned: LearnedModels
     selector: Selector
     trigram: Trigram
+    scheme: Scheme
     report: dict[str, Value]  # What was trained, on how much, and why.
 
 
@@ -60,13 +62,15 @@ def write_folder(folder: Path, trained: Trained) -> None:
             "version": FOLDER_VERSION,
             "parts": parts.name,
             "has_domain": trained.domain_text is not None,
+            "scheme": trained.scheme,
             "report": trained.report,
         }
         write_text(folder / MANIFEST, json.dumps(manifest, indent=1) + "\n")
     except OSError as error:
         shutil.rmtree(parts, ignore_errors=True)
         raise ModelError(
-            f"{folder}: cannot be written ({error.strerror}). Any earlier model is unchanged. Choose another --out."
+            f"{folder}: cannot be written ({error.strerror}). Any earlier model is unchanged. "
+            "Choose another --out."
         ) from None
     for entry in folder.iterdir():
         if entry != parts and _PARTS.fullmatch(entry.name):
@@ -85,6 +89,7 @@ def read_folder(folder: Path) -> Trained:
             LearnedModels.load(parts / "learned"),
             Selector.from_json((parts / "selector.json").read_text(encoding="utf-8")),
             Trigram.from_arpa((parts / "trigram.arpa").read_text(encoding="utf-8")),
+            SCHEMES[SCHEMES.index(manifest["scheme"])],
             manifest["report"],
         )
     except (OSError, ValueError, KeyError, TypeError) as error:

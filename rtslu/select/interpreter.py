@@ -8,27 +8,39 @@ from pathlib import Path
 from rtslu.domain.grammar import Grammar
 from rtslu.domain.load import load_grammar, locate
 from rtslu.domain.ngram import Trigram, estimate_trigram
+from rtslu.domain.spoken import tokenize
 from rtslu.domain.tree import ValueList
 from rtslu.frames import DEFAULT_MIN_CONFIDENCE, Alternative, Frame, Result, Situation
-from rtslu.hypotheses import Recognition
+from rtslu.hypotheses import Hypothesis, Recognition
 from rtslu.select.explain import explanation
 from rtslu.select.folder import read_folder
-from rtslu.select.selector import Contender, Selector, default_selector
+from rtslu.select.selector import Contender, Selector, default_selector, no_command
 from rtslu.select.slate import Slate, build_slate
+from rtslu.understand.doubts import Doubter
+from rtslu.understand.keyphrase import Keyphrase
 from rtslu.understand.learned.models import LearnedModels
-from rtslu.understand.parser import grammar_models
+from rtslu.understand.learned.understanders import learned_understanders
+from rtslu.understand.parser import EXACT, WEIGHTED, Parser, Scheme
 from rtslu.understand.reading import Understander
+from rtslu.understand.sentence import MAX_TOKENS, SentenceReader
 
 _WORTH_ASKING = 0.05  # Below this, "did you mean" would nearly always be wrong.
 _MAX_ALTERNATIVES = 3
+_MAX_CHARACTERS = 4000
+_EVEN = 0.5
 
 
 @dataclass(frozen=True, eq=False)
 class Interpreter:
-    grammar: Grammar
+    reader: SentenceReader
     learned: LearnedModels
     selector: Selector
     trained_trigram: Trigram | None = None
+    scheme: Scheme = "constant"
+
+    @property
+    def grammar(self) -> Grammar:
+        return self.reader.grammar
 
     @cached_property
     def trigram(self) -> Trigram:
@@ -36,14 +48,26 @@ class Interpreter:
 
     @cached_property
     def models(self) -> list[Understander]:
-        parsers = grammar_models(self.grammar) if self.grammar.rules else []
-        return [*parsers, *self.learned.understanders(self.grammar)]
+        learned = learned_understanders(self.learned, self.reader)
+        if not self.grammar.rules:
+            return learned
+        weighted = Parser("wfst", self.reader, WEIGHTED, self.scheme)
+        return [Parser("fst", self.reader, EXACT), weighted, self._keyphrase, *learned]
+
+    @cached_property
+    def _keyphrase(self) -> Keyphrase:
+        return Keyphrase(self.reader)
+
+    @cached_property
+    def _doubter(self) -> Doubter:
+        return Doubter(self.reader)
 
     def with_list(self, list_name: str, values: ValueList) -> "Interpreter":
-        return replace(self, grammar=self.grammar.with_list(list_name, values), trained_trigram=self.trigram)
+        reader = SentenceReader(self.grammar.with_list(list_name, values))
+        return replace(self, reader=reader, trained_trigram=self.trigram)
 
     def slate(self, recognitions: Sequence[Recognition], situation: Situation) -> Slate:
-        return build_slate(self.grammar, self.models, recognitions, situation)
+        return build_slate(self._doubter, self.models, recognitions, situation)
 
     def decide(
         self,
@@ -52,6 +76,9 @@ class Interpreter:
         min_confidence: float | None = None,
         explain: bool = False,
     ) -> Result:
+        texts = (one.text for recognition in recognitions for one in recognition.hypotheses)
+        if any(len(text) > _MAX_CHARACTERS or len(tokenize(text)) > MAX_TOKENS for text in texts):
+            return Result(status="rejected", reason="too-long", context=situation.context)
         result = self.choose(self.slate(recognitions, situation), min_confidence, explain)
         return replace(result, context=situation.context)
 
@@ -67,6 +94,8 @@ class Interpreter:
             confidence=winner.confidence if winner else 0.0,
             explanation=explanation(slate, scored, contenders, threshold) if explain else None,
         )
+        if winner and winner.confidence < _EVEN < no_command(scored):
+            threshold = max(threshold, _EVEN)  # Even a minimum of 0 asks only for the likeliest answer.
         if winner and winner.confidence >= threshold:
             return replace(
                 rejection,
@@ -89,20 +118,22 @@ class Interpreter:
 
     def glance(self, text: str, situation: Situation) -> tuple[Frame, ...]:
         """The frames so far in part of a sentence, for display. They hold values, and none of the words."""
-        keyphrase = next((model for model in self.models if model.name == "keyphrase"), None)
-        reading = keyphrase and keyphrase.understand(Recognition.typed(text), situation)
-        return tuple(
-            Frame(
-                frame.intent,
-                {slot: value for slot, value in frame.slots.items() if slot not in self._free_slots},
-            )
-            for frame in (reading.frames if reading else ())
-        )
+        parse = self._keyphrase.parse(Hypothesis(text), situation, whole=False)
+        return tuple(self.without_words(frame) for frame in parse.frames)
+
+    def without_words(self, frame: Frame) -> Frame:
+        """The frame with only those values that the domain itself lists: no free text, digits or evidence."""
+        listed = {slot: value for slot, value in frame.slots.items() if slot not in self._open_slots}
+        return Frame(frame.intent, listed if self.grammar.rules else {})
 
     @cached_property
-    def _free_slots(self) -> set[str]:
-        slots = (arc.slot for arcs in self.grammar.slot_arcs for arc in arcs)
-        return {slot.name for slot in slots if self.grammar.is_free_text(slot.list_name)}
+    def _open_slots(self) -> set[str]:
+        lists, slots = self.grammar.domain.lists, (arc.slot for arcs in self.grammar.slot_arcs for arc in arcs)
+        return {
+            slot.name
+            for slot in slots
+            if self.grammar.is_free_text(slot.list_name) or getattr(lists[slot.list_name], "said_with_pauses", False)
+        }
 
     def _threshold(self, frames: tuple[Frame, ...], requested: float | None) -> float:
         """An intent's own minimum replaces the default, but never lowers one that was asked for."""
@@ -129,7 +160,8 @@ class Interpreter:
 
 
 def untrained_interpreter(grammar: Grammar) -> Interpreter:
-    return Interpreter(grammar, LearnedModels.from_grammar(grammar), default_selector())
+    reader = SentenceReader(grammar)
+    return Interpreter(reader, LearnedModels.from_grammar(reader), default_selector())
 
 
 def load_interpreter(domain: str | Path) -> Interpreter:
@@ -137,5 +169,6 @@ def load_interpreter(domain: str | Path) -> Interpreter:
     path = locate(domain)
     if path.is_dir():
         trained = read_folder(path)
-        return Interpreter(trained.grammar, trained.learned, trained.selector, trained.trigram)
+        reader = SentenceReader(trained.grammar)
+        return Interpreter(reader, trained.learned, trained.selector, trained.trigram, trained.scheme)
     return untrained_interpreter(load_grammar(path))

@@ -11,12 +11,20 @@ from rtslu.frames import Concept
 from rtslu.select.logistic import Features, Regression, logit, sigmoid
 from rtslu.select.slate import DOUBT, HEARD_DOUBT, NO_COMMAND, Candidate, Meaning, Slate
 from rtslu.storage import MODELS
+from rtslu.understand.doubts import DOUBTS
 from rtslu.understand.reading import Reading
 
 SELECTOR_VERSION = 1
 ANY_RECOGNIZER = "*"
 # No weight of other evidence may outvote these. A corpus that shows one to be mistaken lifts it.
-VETOES = (f"{DOUBT}negated", f"{HEARD_DOUBT}negated", f"{DOUBT}mentioned")
+VETOES = (f"{DOUBT}negated", f"{HEARD_DOUBT}negated", f"{DOUBT}mentioned", f"{DOUBT}misplaced")
+# The side of zero that a weight must keep, whatever a small or lopsided corpus suggests.
+SIGNS = {
+    **{prefix + name: -1 for prefix in (DOUBT, HEARD_DOUBT) for name in DOUBTS},
+    **dict.fromkeys(("heard_doubts_when_certain", "dissent", "model_cost", "rival", "outscored"), -1),
+    **dict.fromkeys(("audio_ignored", "audio_invented", "audio_replaced", "audio_worst", "audio_per_letter"), -1),
+    **dict.fromkeys(("sense", "support", "verified", "verified_rate", "agreement", "best", "result"), 1),
+}
 _VETOED_CONFIDENCE = 0.01
 _UNLIKELY = -6.0  # The logit of a rival that does not exist.
 _MIN_SENSE = 1e-4
@@ -132,6 +140,12 @@ class Selector:
 @cache
 def default_selector() -> Selector:
     return Selector.from_json((MODELS / "selector.json").read_text(encoding="utf-8"))
+
+
+def no_command(scored: list[Scored]) -> float:
+    """The chance that the turn holds no command, by the modules that found none."""
+    chances = [sigmoid(one.logit) for one in scored if one.candidate.meaning == NO_COMMAND]
+    return fmean(chances) if chances else 0.0
 
 
 def slot_features(contenders: list[Contender], of: Contender, concept: Concept) -> Features:

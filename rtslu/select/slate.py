@@ -7,19 +7,16 @@ from dataclasses import dataclass, field
 from functools import cache
 from statistics import fmean
 
-from rtslu.domain.grammar import Grammar
 from rtslu.frames import Concept, Frame, Situation, meaning_of
 from rtslu.hypotheses import TYPED, UNKNOWN_WORD, Hypothesis, Recognition
 from rtslu.select.logistic import logit
-from rtslu.understand.doubts import doubts, is_yes_or_no
+from rtslu.understand.doubts import Doubter, is_yes_or_no
 from rtslu.understand.reading import Reading, Understander
 
 NBEST_SETTING = "nbest"
 POOLED = "pooled"
-DOUBT, HEARD_DOUBT = (
-    "doubt_",
-    "heard_doubt_",
-)  # Prefixes: on the candidate's own words, and on the transcript.
+# Prefixes: of doubts about the candidate's own words, and about the transcript.
+DOUBT, HEARD_DOUBT = "doubt_", "heard_doubt_"
 _OPEN_RECOGNIZER = "neural/open"
 
 Meaning = tuple[tuple[Concept, ...], ...]
@@ -41,7 +38,7 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Slate:
-    # What kind of evidence there is: TYPED, NBEST_SETTING, or the engines that answered, as in "light+neural".
+    # The kind of evidence: TYPED, NBEST_SETTING, or the engines that answered, as in "light+neural".
     setting: str
     transcript: str  # The best guess at the words, whatever the grammar.
     candidates: list[Candidate]
@@ -50,7 +47,7 @@ class Slate:
 
 
 def build_slate(
-    grammar: Grammar,
+    doubter: Doubter,
     models: Sequence[Understander],
     recognitions: Sequence[Recognition],
     situation: Situation,
@@ -59,13 +56,13 @@ def build_slate(
     if setting == NBEST_SETTING and len(recognitions) > 1:
         recognitions = [*recognitions, _pool(recognitions)]
     heard = _transcript(recognitions)
-    judge = _Judge(grammar, situation, heard if heard and heard[0].name == _OPEN_RECOGNIZER else None)
+    judge = _Judge(doubter, situation, heard[1] if heard and heard[0].seconds else None)
     candidates = [judge.candidate(recognition, model) for recognition in recognitions for model in models]
     _add_agreement(candidates)
     slate = Slate(setting, heard[1].text if heard else "", candidates)
     if setting != TYPED:
-        for text in {candidate.reading.hypothesis.text for candidate in candidates if candidate.reading}:
-            slate.typed[text] = build_slate(grammar, models, [Recognition.typed(text)], situation)
+        for text in dict.fromkeys(one.reading.hypothesis.text for one in candidates if one.reading):
+            slate.typed[text] = build_slate(doubter, models, [Recognition.typed(text)], situation)
     return slate
 
 
@@ -102,12 +99,10 @@ def _transcript(recognitions: Sequence[Recognition]) -> tuple[Recognition, Hypot
 
 
 class _Judge:
-    def __init__(
-        self, grammar: Grammar, situation: Situation, heard: tuple[Recognition, Hypothesis] | None
-    ) -> None:
-        self._grammar = grammar
+    def __init__(self, doubter: Doubter, situation: Situation, heard: Hypothesis | None) -> None:
+        self._doubter = doubter
         self._situation = situation
-        self._heard = heard and heard[1]
+        self._heard = heard
         self._shared: dict[tuple[str, Meaning], dict[str, float]] = {}
 
     def candidate(self, recognition: Recognition, model: Understander) -> Candidate:
@@ -148,7 +143,7 @@ class _Judge:
         return features
 
     def _doubts(self, prefix: str, text: str, frames: tuple[Frame, ...]) -> dict[str, float]:
-        found = doubts(self._grammar, text, frames, self._situation)
+        found = self._doubter(text, frames, self._situation)
         # The first sign of trouble says much more than the fifth.
         return {_prefixed(prefix, name): math.log2(1 + amount) for name, amount in found.items() if amount}
 
@@ -201,4 +196,4 @@ def _add_agreement(candidates: list[Candidate]) -> None:
             min(concept_votes[one] for frame in meaning for one in frame) / answering
         )
         features["recognizer_agreement"] = len(voters[meaning]) / recognizers
-        features["engine_agreement"] = len(set(map(_engine, voters[meaning]))) > 1
+        features["engine_agreement"] = float(len(set(map(_engine, voters[meaning]))) > 1)

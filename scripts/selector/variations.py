@@ -155,7 +155,7 @@ class Variations:
             return None
         start, end, _ = self._random.choice(one.spans)
         value = self._random.choice(articles) + one.text[start:end]
-        return _void(one, self._random.choice(templates).format(value))
+        return _void(one, re.sub("^no (a|the) ", "no ", self._random.choice(templates).format(value)))
 
     @staticmethod
     def _values(one):

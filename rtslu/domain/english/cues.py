@@ -1,3 +1,100 @@
 """English words that tell how a sentence is meant, whatever its domain."""
 
-HESITATIONS = frozenset({"uh", "um", "er", "erm", "ah", "eh", "hm", "hmm", "mm", "uhm", "umm", "uhh", "oh"})
+from collections.abc import Sequence
+
+from rtslu.domain.tree import Phrase
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+class Phrases:
+    """Written with commas between them."""
+
+    def __init__(self, text: str) -> None:
+        self._by_first: dict[str, list[Phrase]] = {}
+        for phrase in sorted((tuple(part.split()) for part in text.split(",")), key=len, reverse=True):
+            self._by_first.setdefault(phrase[0], []).append(phrase)
+
+    def length_at(self, words: Sequence[str], index: int) -> int:
+        """Of the longest that starts here; 0 if none does."""
+        starting = self._by_first.get(words[index], ())
+        return next((len(one) for one in starting if tuple(words[index : index + len(one)]) == one), 0)
+
+
+HESITATIONS = _words("uh um er erm ah eh hm hmm mm uhm umm uhh oh")
+ARTICLES = _words("a an the")
+CONNECTIVES = _words("and then also plus")
+YES_OR_NO = _words("yes yeah yep yup sure correct no nope nah")
+# A sentence keeps its point without these. "On", "off", "up" and "down" are not among them.
+LIGHT_WORDS = ARTICLES | _words("""
+    i i'd i'll i'm we we'd me us you my your it it's its this that that's there some any more one is are am be
+    do does can could may would will like want need have get give make please to for of with at in from by and
+""")
+
+_REQUESTS = [
+    *(
+        f"{asking} {please} {verb}"
+        for asking in ("can i", "could i", "may i", "can we", "could we", "let me", "let's", "lemme")
+        for please in ("", "please", "just", "also")
+        for verb in ("get", "have", "grab", "order", "try", "do", "")
+    ),
+    *(
+        f"{who} {verb}"
+        for who in ("i'll", "i will", "we'll", "we will", "i'm gonna", "i'm going to", "i'll just")
+        for verb in ("have", "take", "get", "do", "try", "go with", "go for")
+    ),
+    *(
+        f"{wish} {more}"
+        for wish in (
+            *(f"{who} {verb}" for who in ("i'd", "i would", "we'd", "we would") for verb in ("like", "love")),
+            *(f"{who} {verb}" for who in ("i", "we", "i just", "i really") for verb in ("want", "need")),
+            *("i'd really like", "i'd just like", "i'd also like", "i'd prefer", "i'd rather have"),
+        )
+        for more in ("", "to", "you to", "to have", "to get", "to order", "to know")
+    ),
+    *(
+        f"{modal} you {verb}"
+        for modal in ("can", "could", "would", "will")
+        for verb in ("", "make", "get", "tell me", "please tell me", "possibly", "be able to")
+    ),
+]
+# Greetings, politeness, fillers and ways of asking. They change nothing wherever they stand.
+HARMLESS = Phrases(
+    ",".join(_REQUESTS)
+    + """, hi, hello, hey, hi there, hello there, hey there, good morning, good afternoon, good evening, morning,
+    okay, ok, alright, all right, well, so, yeah, yes, sure, just, now, right now, right away, like, you know,
+    please, kindly, thanks, thank you, thank you very much, thank you so much, thanks a lot, thanks so much,
+    thanks very much, many thanks, cheers, excuse me, sorry, pardon me, actually, basically, i think, i guess,
+    let me see, let's see, let me think, for me, for us, if possible, if you can, if you could, if you would,
+    if you please, if you don't mind, if that's okay, if that's ok, when you can, when you get a chance,
+    when you have a moment, when you're ready, would be great, would be nice, would be lovely, that's all,
+    that's it, that'll be all, as well, too, go ahead and, how about, what about, i wanna, i'm after, gimme,
+    give me, get me, make me, give us, get us, make us, tell me, do you know, i was wondering if, i wonder if,
+    i could get, i could have, you could, is it possible to, is it possible to get, would it be possible to,
+    would it be possible to get, would you mind, and, then, also, plus"""
+)
+
+# After these, a value replaces an earlier one of its kind.
+REPAIRS = Phrases("""no, nope, wait, sorry, oops, i mean, i meant, actually, rather, or rather, make that,
+    make it, scratch that, change that to, hang on, correction""")
+
+# They rule out the value that follows, and leave the rest of the sentence standing.
+EXCLUDERS = Phrases("no, not, without, minus, except, hold the, skip the, leave out, instead of, rather than")
+NEGATORS = _words("""
+    no not without minus except hold skip instead rather than don't doesn't didn't won't wouldn't can't cannot
+    couldn't shouldn't isn't aren't never nevermind none nothing neither nor nope nah forget cancel scratch
+    avoid allergic hate dislike free stop quit refuse kidding joking but remove zero
+""")
+# Every recognizer must be able to hear these, or it would take "without" for "with".
+PLAIN_NEGATORS = _words("no not without don't")
+
+# Signs of a question, a story or a condition.
+MENTIONS = _words("""
+    what what's how how's why who who's whose which when where where's is are was were does did has had should
+    he she they he's she's they're him her his their said says told asked ordered went got thought yesterday
+    ago earlier used ever if unless whether or pretend suppose imagine i've we've
+""")
+STATEMENTS = Phrases("""i like, i love, i have, i make, i get, we like, we love, we have, you have, you like,
+    you make, you want, you get, do you, have you, do i, that's a, it's a""")

@@ -20,8 +20,8 @@ _BANDS, _LOWEST_HZ, _HIGHEST_HZ = 25, 130, 6800
 _PRE_EMPHASIS, _LIFTER = 0.97, 22
 _MAX_GAIN = 20
 _FULL_SCALE = 32768
-INIT = 0
-FLOOR = 1.0
+_FLOOR = 1e3  # Of a band's power. The model has never heard digital silence.
+_HELD_FRAMES = 130
 
 
 def _mel_filters() -> Vector:
@@ -56,8 +56,6 @@ class _NoiseSuppressor:
     def __init__(self, first: Vector) -> None:
         self._power = first
         self._noise = self._floor = first / _MAX_GAIN
-        if INIT:
-            self._noise = first * INIT
         self._peak: Vector = np.zeros(_BANDS)
 
     def apply(self, bands: Vector) -> Vector:
@@ -87,6 +85,31 @@ class FrontEnd:
         return [self._cepstrum(emphasised[start : start + _WINDOW]) for start in starts]
 
     def _cepstrum(self, window: Vector) -> Vector:
-        bands = _MEL @ np.abs(np.fft.rfft(window * _HAMMING, _FFT)) ** 2 + FLOOR
+        bands = _MEL @ np.abs(np.fft.rfft(window * _HAMMING, _FFT)) ** 2 + _FLOOR
         self._suppressor = self._suppressor or _NoiseSuppressor(bands)
         return _COSINES @ np.log(self._suppressor.apply(bands))
+
+
+class MeanRemover:
+    """Takes off the turn's mean so far. The first frames wait until that mean is worth having."""
+
+    def __init__(self) -> None:
+        self._total: Vector = np.zeros(CEPSTRA)
+        self._count = 0
+        self._held: list[Vector] | None = []
+
+    def feed(self, cepstra: list[Vector]) -> list[Vector]:
+        ready = []
+        for cepstrum in cepstra:
+            self._total += cepstrum
+            self._count += 1
+            if self._held is None:
+                ready.append(cepstrum - self._total / self._count)
+            else:
+                self._held.append(cepstrum)
+                ready += self.flush() if len(self._held) == _HELD_FRAMES else []
+        return ready
+
+    def flush(self) -> list[Vector]:
+        held, self._held = self._held or [], None
+        return [cepstrum - self._total / self._count for cepstrum in held]

@@ -13,8 +13,7 @@ from rtslu.recognize.light.pronounce import Lexicon, say_phrase
 MAX_STATES, MAX_ARCS = 4000, 40_000
 _CACHED_ARCS = 20_000  # Searches of past contexts are kept up to this size in all.
 _LEAST_ARCS = 500  # What even the smallest search counts for.
-_WEIGHT = 3.0  # Of the grammar's costs against the acoustic score.
-_WORD_COST = 0.0
+_WEIGHT = 6.0  # Of the grammar's costs against the acoustic score.
 # Nats by which the start of a sentence must beat a whole one, or noise would add a word to the end.
 _WHOLE_BONUS = 10.0
 _SILENCE_PROBABILITY, _NOISE_PROBABILITY = 0.05, 1e-4
@@ -68,7 +67,7 @@ class GrammarSearch:
             bonus[state] = max((bonus[target] for target in network.jumps[state]), default=0.0)
         numbers: dict[str, int] = {}
         for source, target, words, cost in network.arcs:
-            score = _units(bonus[target] - bonus[source] - _WEIGHT * cost - _WORD_COST)
+            score = _units(bonus[target] - bonus[source] - _WEIGHT * cost)
             for name in self._vocabulary.names(Entry(words)):
                 if name not in numbers:
                     numbers[name] = model.word_add(name)

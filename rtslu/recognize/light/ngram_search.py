@@ -21,7 +21,7 @@ MAX_CLASSES = 128  # PocketSphinx's limit.
 _MAX_PAUSED_PHRASES = 500  # Lists up to this size also get each phrase with a pause inside.
 _WEIGHT = 6.5  # Of the trigram against the acoustic score.
 _REPEAT = math.log(0.7)  # A pattern or an unknown word has about three parts.
-UNK = 0.0
+_UNKNOWN_COST = 4.0  # Free sounds fit anything, and in noise they would take the place of real words.
 SETTINGS: Settings = {"beam": 1e-48, "pbeam": 1e-48, "wbeam": 1e-24, "lponlybeam": 1e-24, "maxwpf": 8, "maxhmmpf": 2000, "min_endfr": 1, "silprob": 0.005}
 
 
@@ -118,7 +118,7 @@ def _ways(phrase: Phrase, lexicon: Lexicon, pauses: bool) -> tuple[Phones, ...]:
 
 def _with_repeats(trigram: Trigram, tokens: set[str]) -> Trigram:
     log_probs = dict(trigram.log_probs)
-    log_probs[UNKNOWN_WORD,] += UNK
+    log_probs[UNKNOWN_WORD,] -= _UNKNOWN_COST
     for token in tokens:
         log_probs[token, token] = _REPEAT
     for ngram in list(log_probs):

@@ -16,6 +16,7 @@ Lexicon = Mapping[str, tuple[Phones, ...]]
 
 _MAX_VARIANTS = 4  # Those of a phrase multiply with each word.
 _MAX_LETTERS = 60
+_LISTED_WORDS = 20
 _ACRONYM_LETTERS = 3  # An unknown word this short may well be said letter by letter.
 _rules = cache(load_rules)
 
@@ -23,6 +24,13 @@ _rules = cache(load_rules)
 def unpronounceable(grammar: Grammar) -> list[str]:
     """The grammar's words that cannot be heard until `rtslu.pronounce` respells them."""
     return sorted(word for word in grammar.vocabulary if not _respell(word, grammar.domain.pronounce))
+
+
+def pronunciation_warnings(grammar: Grammar) -> list[str]:
+    words = unpronounceable(grammar)
+    listed = ", ".join(words[:_LISTED_WORDS]) + " and more" * (len(words) > _LISTED_WORDS)
+    remedy = "Respell each under `rtslu: pronounce:`."
+    return [f"{grammar.domain.source}: no pronunciation for {listed}. {remedy}"] if words else []
 
 
 def pronounce(words: Iterable[str], respellings: Mapping[str, str]) -> Lexicon:

@@ -1,0 +1,1 @@
+"""The neural engine: one CTC pass, and three searches over its output."""

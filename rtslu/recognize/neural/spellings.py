@@ -1,0 +1,55 @@
+"""How the acoustic model may write each word."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from functools import cache
+
+from rtslu.recognize.light.dictionary import read_dictionary
+
+_HOMOPHONE_COST = 2.0
+_MAX_HOMOPHONES = 8
+
+Spellings = Mapping[str, tuple[tuple[str, float], ...]]  # A word's other spellings, with their costs.
+
+
+def letters_of(text: str) -> str:
+    return text.replace("'", "").replace(" ", "")
+
+
+@cache
+def _sound_alikes() -> dict[str, list[str]]:
+    by_sound = defaultdict(list)
+    for word, phones in read_dictionary():
+        if "." not in word and "-" not in word:
+            by_sound[phones].append(word)
+    alikes: dict[str, list[str]] = {}
+    for words in by_sound.values():
+        for word in words if len(words) > 1 else ():
+            alikes.setdefault(word, words)  # By the word's first pronunciation that it shares.
+    return alikes
+
+
+def other_spellings(words: Collection[str], respellings: Mapping[str, str]) -> Spellings:
+    """The domain's respellings, and homophones: the model cannot hear that "Katherine" has a K."""
+    found = {
+        word: tuple((letters_of(other), _HOMOPHONE_COST) for other in alikes[:_MAX_HOMOPHONES])
+        for word, alikes in _sound_alikes().items()
+        if word in words
+    }
+    return found | {word: ((letters_of(respelt), 0.0),) for word, respelt in respellings.items()}
+
+
+class WordTable:
+    """The words that may come next, found by their first letters."""
+
+    def __init__(self, words: Iterable[str], others: Spellings) -> None:
+        self.spelt: dict[str, dict[str, float]] = defaultdict(dict)
+        for word in words:
+            for spelling, cost in (*others.get(word, ()), (letters_of(word), 0.0)):
+                self.spelt[spelling][word] = cost
+        self._sorted = sorted(self.spelt)
+
+    def has_prefix(self, letters: str) -> bool:
+        index = bisect_left(self._sorted, letters)
+        return index < len(self._sorted) and self._sorted[index].startswith(letters)

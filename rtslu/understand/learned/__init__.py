@@ -1,0 +1,1 @@
+"""Understanding models that are trained: on a corpus, or on sentences sampled from the grammar."""

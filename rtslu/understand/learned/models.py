@@ -1,0 +1,147 @@
+"""The trained models of a domain, and their files."""
+
+import hashlib
+import io
+import json
+import zipfile
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, fields
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rtslu.corpus import to_line
+from rtslu.domain.sample import sample_utterances
+from rtslu.storage import atomic_path, cache_dir
+from rtslu.understand.learned.chain import slots_of
+from rtslu.understand.learned.classifier import Classifier, train_classifier
+from rtslu.understand.learned.crf import Crf, train_crf
+from rtslu.understand.learned.encoder import Encoder
+from rtslu.understand.learned.lessons import Lesson, lessons_of, slot_lists
+from rtslu.understand.learned.two_level import TwoLevel, train_two_level
+from rtslu.understand.sentence import SentenceReader
+
+LEARNED_VERSION = 1
+_FILE = "models.npz"
+_SAMPLES_PER_RULE, _MIN_SAMPLES, _MAX_SAMPLES = 30, 300, 1500
+_SAMPLE_TIME = datetime(2027, 1, 1, 12, tzinfo=UTC)  # Fixed, so that the samples are.
+_CACHED_DOMAINS = 50
+
+
+@dataclass(frozen=True, eq=False)
+class LearnedModels:
+    classifier: Classifier
+    crfs: dict[str, Crf]  # By intent.
+    two_levels: dict[str, TwoLevel]
+    aliases: dict[str, str]  # From "slot words" to the value as JSON, where that is not the words themselves.
+    encoder: Encoder | None = None
+
+    @classmethod
+    def train(
+        cls, reader: SentenceReader, lessons: Sequence[Lesson], encoder: Encoder | None = None
+    ) -> "LearnedModels":
+        by_intent = defaultdict(list)
+        for lesson in lessons:
+            for intent in {frame.intent for frame in lesson.frames} if lesson.sentence.words else ():
+                by_intent[intent].append(lesson)
+        tagged = {intent: own for intent, own in sorted(by_intent.items()) if slots_of(own, intent)}
+        return cls(
+            train_classifier(lessons, slot_lists(reader)),
+            {intent: train_crf(own, intent, encoder) for intent, own in tagged.items()},
+            {intent: train_two_level(own, intent) for intent, own in tagged.items()},
+            _aliases(lessons),
+            encoder,
+        )
+
+    @classmethod
+    def from_grammar(cls, reader: SentenceReader) -> "LearnedModels":
+        """Trained on sampled sentences. The cache saves a second at each start, and may be unwritable."""
+        lessons = grammar_lessons(reader)
+        described = (f"{to_line(one.utterance)}{one.sentence.spans}" for one in lessons)
+        digest = hashlib.sha256(repr((LEARNED_VERSION, *described)).encode(errors="replace")).hexdigest()
+        path = cache_dir() / "learned" / f"{digest[:32]}.npz"
+        with suppress(OSError, ValueError, KeyError):
+            return cls._read(path)
+        models = cls.train(reader, lessons)
+        with suppress(OSError):
+            models._write(path)
+            for old in sorted(path.parent.glob("*.npz"), key=lambda one: -one.stat().st_mtime)[_CACHED_DOMAINS:]:
+                old.unlink()
+        return models
+
+    def save(self, folder: Path) -> None:
+        self._write(folder / _FILE)
+        if self.encoder:
+            self.encoder.save(folder)
+
+    @classmethod
+    def load(cls, folder: Path) -> "LearnedModels":
+        """Raises OSError, ValueError or KeyError if the files are damaged."""
+        return cls._read(folder / _FILE)
+
+    def _write(self, path: Path) -> None:
+        arrays: dict[str, Any] = {}
+
+        def described(model: Any) -> dict[str, Any]:
+            values = {field.name: getattr(model, field.name) for field in fields(model)}
+            for name, value in values.items():
+                if isinstance(value, np.ndarray):
+                    values[name] = {"array": f"array{len(arrays)}"}
+                    arrays[values[name]["array"]] = value
+            return values
+
+        index = {
+            "version": LEARNED_VERSION,
+            "classifier": described(self.classifier),
+            "crfs": {intent: described(model) for intent, model in self.crfs.items()},
+            "two_levels": {intent: described(model) for intent, model in self.two_levels.items()},
+            "aliases": self.aliases,
+            "has_encoder": self.encoder is not None,
+        }
+        with atomic_path(path) as draft, draft.open("wb") as file:
+            np.savez(file, index=np.frombuffer(json.dumps(index).encode(), np.uint8), **arrays)
+
+    @classmethod
+    def _read(cls, path: Path) -> "LearnedModels":
+        try:
+            arrays = dict(np.load(io.BytesIO(path.read_bytes()), allow_pickle=False))
+        except (zipfile.BadZipFile, EOFError) as error:
+            raise ValueError(f"{path.name}: {error}") from None
+        index = json.loads(arrays["index"].tobytes())
+        if index["version"] != LEARNED_VERSION:
+            raise ValueError(f"{path.name} has format {index['version']}")
+
+        def values(stored: dict[str, Any]) -> dict[str, Any]:
+            return {name: arrays[one["array"]] if isinstance(one, dict) else one for name, one in stored.items()}
+
+        return cls(
+            Classifier(**values(index["classifier"])),
+            {intent: Crf(**values(stored)) for intent, stored in index["crfs"].items()},
+            {intent: TwoLevel(**values(stored)) for intent, stored in index["two_levels"].items()},
+            index["aliases"],
+            Encoder.load(path.parent) if index["has_encoder"] else None,
+        )
+
+
+def grammar_lessons(reader: SentenceReader, weight: float = 1.0) -> list[Lesson]:
+    count = min(max(_SAMPLES_PER_RULE * len(reader.grammar.rules), _MIN_SAMPLES), _MAX_SAMPLES)
+    return lessons_of(reader, sample_utterances(reader.grammar, count, now=_SAMPLE_TIME), weight, _SAMPLE_TIME)
+
+
+def alias_key(slot: str, words: Sequence[str]) -> str:
+    return " ".join([slot, *words])
+
+
+def _aliases(lessons: Sequence[Lesson]) -> dict[str, str]:
+    values: dict[str, Counter[str | None]] = defaultdict(Counter)
+    for lesson in lessons:
+        sentence = lesson.sentence
+        for start, end, (_, slot, value) in lesson.segments:
+            if not any(span[:2] == (start, end) for span in sentence.spans):
+                as_said = json.loads(value) == sentence.written(start, end)
+                values[alias_key(slot, sentence.words[start:end])][None if as_said else value] += 1
+    return {key: usual for key, seen in values.items() if (usual := seen.most_common(1)[0][0])}

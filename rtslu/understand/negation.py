@@ -1,0 +1,73 @@
+"""What the negative words of a sentence do to its frames."""
+
+from typing import NamedTuple
+
+from rtslu.domain.english.cues import CONNECTIVES, EXCLUDERS, LIGHT_WORDS, NEGATORS
+from rtslu.domain.grammar import Span
+from rtslu.understand.grounding import Grounds
+from rtslu.understand.sentence import Sentence
+
+
+class Negation(NamedTuple):
+    denied: int  # Negations that strike the frames themselves.
+    explained: set[int]  # The tokens of those that do not: "no, ..." and "... without sugar".
+
+
+def negation(sentence: Sentence, grounds: list[Grounds]) -> Negation:
+    words = sentence.words
+    owners = {
+        index: (one, slot) for one in grounds for slot, span in one.filled for index in range(span.start, span.end)
+    }
+    used_lists = {slot.list_name for _, slot in owners.values()}
+    denied, explained = 0, set[int]()
+    for index, word in enumerate(words):
+        length = EXCLUDERS.length_at(words, index)
+        if not (length or word in NEGATORS) or index in owners or index in explained:
+            continue
+        if sentence.harmless[index] and word != "no":
+            continue
+        scope = _scope(sentence, index + max(length, 1), grounds)
+        struck = [span for span in scope if not owners.keys().isdisjoint(range(span.start, span.end))]
+        if _is_reply(sentence, index, scope):
+            explained.add(index)
+        elif struck:
+            one, slot = next(owners[at] for at in range(struck[0].start, struck[0].end) if at in owners)
+            apart = struck[0].start > index + 1
+            denied += not (one.outline and word in one.fit.found and (apart or (word, slot) in one.outline.pairs))
+        elif any(word in one.fit.found for one in grounds):
+            continue
+        # "A latte no mocha" may be a correction, so it is no safe exclusion.
+        elif length and scope and not (word == "no" and scope[0].list_name in used_lists):
+            explained.update(range(index, scope[-1].end))
+        elif word == "but" and index + 1 < len(words) and EXCLUDERS.length_at(words, index + 1):
+            explained.add(index)
+        else:
+            denied += all(one.outline for one in grounds)  # Without a grammar, the word may be the intent.
+    return Negation(denied, explained)
+
+
+def _scope(sentence: Sentence, index: int, grounds: list[Grounds]) -> list[Span]:
+    """The values that follow with only light words before and between them."""
+    starts = {span.start: span for one in grounds for _, span in one.filled}
+    starts |= {span.start: span for span in sentence.longest_spans if span.start not in starts}
+    scope: list[Span] = []
+    while index < len(sentence.words):
+        word = sentence.words[index]
+        if sentence.pauses[index] and not (scope and index in starts):
+            break
+        if index in starts:
+            scope.append(starts[index])
+            index = starts[index].end
+        elif word in CONNECTIVES or word in ("or", "nor") if scope else word in LIGHT_WORDS:
+            index += 1
+        else:
+            break
+    return scope
+
+
+def _is_reply(sentence: Sentence, index: int, scope: list[Span]) -> bool:
+    """Whether this is a "no" that opens the turn and answers what came before it."""
+    opens = all(sentence.harmless[at] or sentence.words[at] == "no" for at in range(index))
+    following = sentence.words[index + 1 : index + 2]
+    governs = (scope and scope[0].start == index + 1) or following in (("more",), ("need",), ("thanks",))
+    return sentence.words[index] == "no" and opens and (sentence.pauses[index + 1] or not governs)

@@ -1,0 +1,162 @@
+"""FST and weighted FST understanding: one parser, with two settings of its costs."""
+
+import heapq
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from rtslu.domain.automaton import START
+from rtslu.domain.english.cues import CONNECTIVES, LIGHT_WORDS
+from rtslu.domain.grammar import SlotArc, Span
+from rtslu.domain.tree import Meaning, Rule
+from rtslu.frames import Context, Situation
+from rtslu.hypotheses import Hypothesis, Recognition
+from rtslu.understand.matches import Filled, Match, context_with, frames_of
+from rtslu.understand.reading import Parse, Reading, read_nbest
+from rtslu.understand.sentence import Sentence, SentenceReader
+
+# What a skipped word costs: the same for all, or more for a long one, or for one that was surely heard.
+Scheme = Literal["constant", "length", "confidence"]
+SCHEMES: tuple[Scheme, ...] = ("constant", "length", "confidence")
+_SKIP_WORD, _NEXT_SENTENCE, _FREE_WORD = 0.1, 0.2, 0.9
+_BEAM = 6.0
+
+
+@dataclass(frozen=True)
+class Costs:
+    filler: float = math.inf  # A word that the grammar does not have here.
+    harmless_filler: float = math.inf
+    missing: float = math.inf  # A word of the grammar that was not said.
+    missing_light: float = math.inf
+    most_missing: float = 0.0  # In a row.
+
+
+EXACT = Costs()
+WEIGHTED = Costs(filler=1.5, harmless_filler=0.3, missing=2.0, missing_light=0.3, most_missing=2.7)
+
+
+class _Reach(NamedTuple):
+    """What may come next at a state, and the cost of the words left out to get there."""
+
+    words: dict[str, list[tuple[int, float]]]
+    slots: dict[str, list[SlotArc]]  # By list.
+    free_slots: list[SlotArc]
+    endings: list[tuple[Rule, float]]
+
+
+class _Item(NamedTuple):
+    cost: float
+    done: tuple[Match, ...] = ()
+    filled: tuple[Filled, ...] = ()
+    start: int = 0
+    end: int = 0  # Of the last token that the open sentence took.
+
+
+class Parser:
+    def __init__(self, name: str, reader: SentenceReader, costs: Costs, scheme: Scheme = "constant") -> None:
+        self.name = name
+        self._reader, self._costs, self._scheme = reader, costs, scheme
+        self._reaches: dict[int, _Reach] = {}
+
+    def understand(self, recognition: Recognition, situation: Situation) -> Reading | None:
+        return read_nbest(recognition, lambda hypothesis: self.parse(hypothesis, situation))
+
+    def parse(self, hypothesis: Hypothesis, situation: Situation) -> Parse | None:
+        sentence = self._reader.read(hypothesis.text, situation.now)
+        key = self.name, self._scheme, situation.key
+        if self._scheme == "confidence":
+            return self._parse(sentence, hypothesis, situation.context)
+        if key not in sentence.memo:
+            sentence.memo[key] = self._parse(sentence, hypothesis, situation.context)
+        parse: Parse | None = sentence.memo[key]
+        return parse
+
+    def _parse(self, sentence: Sentence, hypothesis: Hypothesis, context: Context) -> Parse | None:
+        fillers = self._filler_costs(sentence, hypothesis)
+        chart: list[dict[int, _Item]] = [{START: _Item(0.0)}, *({} for _ in fillers)]
+        for index, items in enumerate(chart):
+            self._end_sentences(items, context)
+            if index == len(fillers):
+                break
+            limit = min((item.cost for item in items.values()), default=0.0) + _BEAM
+            for state, item in items.items():
+                if item.cost <= limit:
+                    for end, target, moved in self._moves(sentence, index, state, item, fillers[index]):
+                        if target not in chart[end] or moved.cost < chart[end][target].cost:
+                            chart[end][target] = moved
+        best = chart[-1].get(START)
+        if not best or not best.done:
+            return None
+        frames = frames_of(self._reader, sentence, best.done, context)
+        cost = best.cost - _NEXT_SENTENCE
+        return Parse(frames, cost, {"cost": math.log1p(max(cost, 0)), "sentences": len(best.done) - 1})
+
+    def _filler_costs(self, sentence: Sentence, hypothesis: Hypothesis) -> list[float]:
+        sure = dict(zip(hypothesis.text.split(), hypothesis.word_confidences, strict=False))
+        costs = []
+        for word, harmless in zip(sentence.words, sentence.harmless, strict=True):
+            scale = {"constant": 1, "length": 0.4 + len(word) / 8, "confidence": 0.2 + sure.get(word, 0.8)}
+            costs.append(self._costs.harmless_filler if harmless else self._costs.filler * scale[self._scheme])
+        return costs
+
+    def _end_sentences(self, items: dict[int, _Item], context: Context) -> None:
+        for state, item in list(items.items()):
+            for rule, cost in self._reach(state).endings if state != START else ():
+                total = item.cost + cost + _NEXT_SENTENCE
+                is_better = START not in items or total < items[START].cost
+                if is_better and rule.allows(context_with(item.filled, context)):
+                    items[START] = _Item(total, (*item.done, Match(rule, item.filled, item.start, item.end)))
+
+    def _moves(
+        self, sentence: Sentence, index: int, state: int, item: _Item, filler: float
+    ) -> Iterator[tuple[int, int, _Item]]:
+        def take(end: int, cost: float, *filled: Filled) -> _Item:
+            start = index if state == START else item.start
+            return _Item(item.cost + cost, item.done, item.filled + filled, start, end)
+
+        reach, top = self._reach(state), self._reader.grammar.top
+        for reading in sentence.tokens[index].readings:
+            for first, cost in reach.words.get(reading[0], ()):
+                if (target := top.follow(first, reading[1:])) is not None:
+                    yield index + 1, target, take(index + 1, cost)
+        for span in sentence.spans_from.get(index, ()):
+            for slot, target, cost in reach.slots.get(span.list_name, ()):
+                yield span.end, target, take(span.end, cost, (slot, span))
+        for slot, target, cost in reach.free_slots:
+            for end in range(index + 1, len(sentence.tokens) + 1):
+                span = Span(index, end, slot.list_name, Meaning(sentence.written(index, end)))
+                yield end, target, take(end, cost + _FREE_WORD * (end - index), (slot, span))
+        for end in sentence.skips.get(index, ()):
+            # Dearer than a sentence, for a skip word that is also a command.
+            yield end, state, item._replace(cost=item.cost + _SKIP_WORD + _NEXT_SENTENCE)
+        if state == START and item.done and sentence.words[index] in CONNECTIVES:
+            filler = _SKIP_WORD
+        if filler < math.inf:
+            yield index + 1, state, item._replace(cost=item.cost + filler)
+
+    def _reach(self, state: int) -> _Reach:
+        if state not in self._reaches:
+            self._reaches[state] = self._explore(state)
+        return self._reaches[state]
+
+    def _explore(self, origin: int) -> _Reach:
+        grammar, reach = self._reader.grammar, _Reach({}, {}, [], [])
+        queue, seen = [(0.0, origin)], set()
+        while queue:
+            cost, state = heapq.heappop(queue)
+            if state in seen:
+                continue
+            seen.add(state)
+            reach.endings.extend((rule, cost) for rule in grammar.endings.get(state, ()))
+            for arc in grammar.slot_arcs[state]:
+                if not grammar.is_free_text(arc.slot.list_name):
+                    reach.slots.setdefault(arc.slot.list_name, []).append(arc._replace(cost=cost))
+                elif not cost:  # Without the words before it, free text would match anything.
+                    reach.free_slots.append(arc._replace(cost=cost))
+            for word, (target, _) in grammar.top.arcs[state].items():
+                reach.words.setdefault(word, []).append((target, cost))
+                further = cost + (self._costs.missing_light if word in LIGHT_WORDS else self._costs.missing)
+                if further <= self._costs.most_missing:
+                    heapq.heappush(queue, (further, target))
+        return reach

@@ -1,0 +1,80 @@
+"""Usage: python -m scripts.selector DATA_DIR WORK_DIR. Rewrites models/selector.json."""
+
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from rtslu.corpus import Utterance
+from rtslu.frames import meaning_of
+from rtslu.hypotheses import TYPED, Hypothesis, Recognition
+from rtslu.select.fitting import Example, Recipe, fit_selector
+from rtslu.select.interpreter import load_interpreter
+from rtslu.select.selector import ANY_RECOGNIZER, SIGNS, Selector
+from rtslu.select.slate import DOUBT, Candidate
+from rtslu.storage import MODELS, write_text
+from rtslu.understand.doubts import DOUBTS
+from scripts.selector.hearing import HeardTrial, hear_all
+from scripts.selector.trials import typed_trials
+
+# A handful of domains cannot say how these bear on another, and through `sense` they are already counted.
+TEXT_ONLY = frozenset({*(DOUBT + name for name in DOUBTS), "concepts", "extra_frames", "model_sentences"})
+_interpreter = cache(load_interpreter)
+
+Case = tuple[str, Utterance, Example]
+
+
+def _case(domain: str, utterance: Utterance, recognitions: list[Recognition]) -> Iterator[Case]:
+    interpreter, situation = _interpreter(domain), utterance.situation()
+    exact = interpreter.models[0].understand(Recognition.typed(utterance.text or ""), situation)
+    frames = utterance.frames
+    if frames is None or (exact and not frames):  # The grammar has the last word on its own sentences.
+        frames = exact.frames if exact else ()
+    yield domain, utterance, Example(interpreter.slate(recognitions, situation), meaning_of(frames))
+
+
+def _spoken_cases(heard: list[HeardTrial]) -> Iterator[Case]:
+    for domain, utterance, recognitions in heard:
+        for chosen in (recognitions, recognitions[:2], recognitions[2:]):
+            yield from _case(domain, utterance, chosen)
+        # As another system's n-best list: words and scores alone.
+        bare = tuple(Hypothesis(one.text, one.score) for one in recognitions[-1].hypotheses)
+        yield from _case(domain, utterance, [Recognition("other", bare)])
+
+
+def _key(candidate: Candidate) -> str:
+    return candidate.module if "/" in candidate.recognizer else f"{ANY_RECOGNIZER}+{candidate.model}"
+
+
+def fit(cases: list[Case]) -> Selector:
+    recipe = Recipe(stiffness=2.0, key=_key, signs=SIGNS, through_sense=TEXT_ONLY)
+    return fit_selector(Selector({}), (example for _, _, example in cases), recipe)
+
+
+def report(cases: list[Case], tallies: dict[tuple[str, str], Counter[str]], selector: Selector) -> None:
+    for domain, utterance, example in cases:
+        result = replace(_interpreter(domain), selector=selector).choose(example.slate)
+        answer = meaning_of(result.frames)
+        outcome = "right" if answer == example.truth else "wrong" if answer else "rejected"
+        kind = utterance.id if example.slate.setting in (TYPED, "light+neural") else bool(example.truth)
+        tallies[example.slate.setting, str(kind)][outcome] += 1
+
+
+def main(data: Path, work: Path) -> None:
+    cases = list(_spoken_cases(hear_all(data, work)))
+    for domain, utterance in typed_trials(data):
+        cases += _case(domain, utterance, [Recognition.typed(utterance.text)])
+    write_text(MODELS / "selector.json", fit(cases).to_json())
+    print("Each domain, judged by weights trained on the others:")
+    tallies: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    for domain in dict.fromkeys(case[0] for case in cases):
+        others = fit([case for case in cases if case[0] != domain])
+        report([case for case in cases if case[0] == domain], tallies, others)
+    for (setting, kind), counts in sorted(tallies.items()):
+        print(f"{setting:14}{kind:15}", *(f"{counts[name]:5} {name}" for name in ("right", "rejected", "wrong")))
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))
