@@ -74,6 +74,13 @@ def meaning_of(frames: Iterable[Frame]) -> tuple[tuple[Concept, ...], ...]:
     return tuple(tuple(sorted(frame.concepts())) for frame in frames)
 
 
+def describe_frames(frames: Iterable[Frame]) -> str:
+    def slots(frame: Frame) -> list[str]:
+        return [f"{slot}={json.dumps(value, ensure_ascii=False)}" for slot, value in frame.slots.items()]
+
+    return "; ".join(" ".join([frame.intent, *slots(frame)]) for frame in frames)
+
+
 Filler = tuple[str, Value, Evidence | None]  # A slot, its value, and the words for it.
 
 

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from rtslu.errors import RtsluError
+
 _PACKAGE = Path(__file__).parent
 # A wheel holds these folders inside the package; a checkout has them beside it.
 _SHIPPED = _PACKAGE if (_PACKAGE / "grammars").is_dir() else _PACKAGE.parent
@@ -35,3 +37,12 @@ def atomic_path(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with atomic_path(path) as draft:
         draft.write_text(text, encoding="utf-8")
+
+
+def write_output(path: Path, text: str) -> None:
+    """Write a file that the user has named."""
+    try:
+        write_text(path, text)
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or "it is not a file's name"
+        raise RtsluError(f"{path}: cannot be written ({cause}). Choose another place.") from None

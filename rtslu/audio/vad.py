@@ -31,6 +31,11 @@ class Vad:
         self._skipped: deque[Samples] = deque(maxlen=REPLAY_FRAMES)
         self._silero.reset()
 
+    def forget(self) -> None:
+        """A frame was left out. Unlike `reset`, this costs nothing when it is called for each of many."""
+        if self._skipped or self._open_frames or self._speaking:
+            self.reset()
+
     def is_speech(self, frame: Samples) -> bool:
         pcm = (frame[-GATE_SAMPLES:].clip(-1, 1) * 32767).astype(np.int16)
         if self._gate.is_speech(pcm.tobytes(), SAMPLE_RATE) or self._speaking:

@@ -7,7 +7,7 @@ from typing import Annotated
 from cyclopts import Parameter, validators
 
 from rtslu.cli.options import DomainArgument
-from rtslu.cli.output import describe_frames, print_line
+from rtslu.cli.output import print_line
 from rtslu.cli.terminal import tell
 from rtslu.corpus import to_line
 from rtslu.domain.grammar import Grammar
@@ -15,6 +15,7 @@ from rtslu.domain.load import load_grammar, locate
 from rtslu.domain.sample import sample_utterances
 from rtslu.domain.tree import ValueList
 from rtslu.errors import DomainError
+from rtslu.frames import describe_frames
 from rtslu.recognize.light.pronounce import pronunciation_warnings
 from rtslu.select.folder import read_folder
 

@@ -17,6 +17,9 @@ COMMANDS = {
     "listen": "Listen to a microphone and publish frames on MQTT.",
     "understand": "Understand audio files, one turn each.",
     "parse": "Understand text, with no acoustic model.",
+    "train": "Train on a corpus.",
+    "eval": "Score a domain against a corpus's labels.",
+    "init": "Start a new domain.",
     "check": "Validate a domain and show sample sentences.",
     "devices": "List the microphones, with a level meter.",
 }
@@ -78,6 +81,11 @@ def drop_unwritable_output() -> None:
 
 
 def main() -> None:
+    for name in (
+        "OMP_NUM_THREADS",
+        "OPENBLAS_NUM_THREADS",
+    ):  # Our matrices are small: more threads only spin.
+        os.environ.setdefault(name, "1")
     start_logging()
     code = run(sys.argv[1:])
     drop_unwritable_output()

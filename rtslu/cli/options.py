@@ -26,6 +26,7 @@ def _probability(_type: object, value: float | None) -> None:
 DomainArgument = Annotated[
     str, Parameter(help="A grammar file, a trained folder, or the name of a shipped example.")
 ]
+CorpusArgument = Annotated[Path, Parameter(help="A JSON Lines file of turns, optionally gzipped.")]
 EngineOption = Annotated[
     Literal["both", "light", "neural"],
     Parameter(help="The engines to run. light is PocketSphinx alone: no download, little memory."),

@@ -2,11 +2,11 @@
 
 import json
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from rtslu.cli.terminal import printable
 from rtslu.errors import RtsluError
-from rtslu.frames import Frame, Result, Value
+from rtslu.frames import Frame, Result, Value, describe_frames
 
 
 def print_result(result: Result) -> None:
@@ -38,29 +38,18 @@ def _describe(result: Result) -> Iterator[str]:
         f"late: {' '.join(result.late)}" if result.late else "",
         result.source,
     ]
-    yield f"{_show(result.text)} ({', '.join(filter(None, facts))})"
+    yield f"{json.dumps(result.text, ensure_ascii=False)} ({', '.join(filter(None, facts))})"
     for frame in result.frames:
         yield f"  {describe_frames([frame])}"
     for alternative in result.alternatives:
         yield f"  perhaps {describe_frames(alternative.frames)} ({alternative.confidence:.2f})"
     if result.explanation:
-        yield from _outline(result.explanation, "  ")
+        yield from _explain(result.explanation)
 
 
-def describe_frames(frames: Iterable[Frame]) -> str:
-    return "; ".join(
-        " ".join([frame.intent, *(f"{slot}={_show(value)}" for slot, value in frame.slots.items())])
-        for frame in frames
-    )
-
-
-def _show(value: Value) -> str:
-    return json.dumps(value, ensure_ascii=False)
-
-
-def _outline(explanation: dict[str, Value], indent: str) -> Iterator[str]:
-    import yaml
-
-    plain = json.loads(json.dumps(explanation), parse_float=lambda digits: round(float(digits), 3))
-    text = yaml.safe_dump(plain, sort_keys=False, allow_unicode=True, default_flow_style=None, width=100)
-    return (indent + line for line in text.splitlines())
+def _explain(explanation: dict[str, Value]) -> Iterator[str]:
+    yield f"  {explanation['why']}"
+    for one in explanation["candidates"]:
+        frames = describe_frames(Frame(**frame) for frame in one["frames"])
+        answer = f"{frames}  <- {one['text']}" if frames else "no command"
+        yield f"    {one['probability']:.2f}  {one['module']:26} {answer}"

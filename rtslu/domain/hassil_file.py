@@ -9,11 +9,10 @@ from rtslu.domain.english.lists import BUILTIN_LISTS
 from rtslu.domain.hassil_lists import number_range, read_list, template_phrases
 from rtslu.domain.hassil_templates import TemplateReader
 from rtslu.domain.spoken import tokenize
-from rtslu.domain.tree import Domain, IntentSettings, Rule, Slot, SlotList
+from rtslu.domain.tree import MAX_INTENT_NAME, Domain, IntentSettings, Rule, Slot, SlotList, is_topic_safe
 from rtslu.domain.yaml_item import Item, suggestion
 from rtslu.frames import Value
 
-MAX_INTENT_NAME = 200
 _FILE_KEYS = (
     "language",
     "intents",
@@ -73,7 +72,7 @@ class _RuleReader:
         self._shared = TemplateReader(self._rules, partial(self._slot, {}))
 
     def intent(self, name: str, item: Item) -> list[Rule]:
-        if not 0 < len(name) <= MAX_INTENT_NAME or set(name) & set("/+#") or not name.isprintable():
+        if not is_topic_safe(name):
             raise item.error(
                 f"the intent name {name[:MAX_INTENT_NAME]!r} cannot be part of an MQTT topic. "
                 f"Use up to {MAX_INTENT_NAME} printable characters, without /, + or #."

@@ -99,7 +99,9 @@ def estimate_trigram(grammar: Grammar, transcripts: Iterable[Utterance] = ()) ->
     called = {class_token(arc.slot.list_name) for arcs in grammar.slot_arcs for arc in arcs}
     skipped = {word for phrase in grammar.domain.skip_words for word in phrase}
     seen = counts.pop((), {})
-    known = (grammar.top.vocabulary() | called | skipped | PLAIN_NEGATORS | set(seen) | {END}) - {UNKNOWN_WORD}
+    known = (grammar.top.vocabulary() | called | skipped | PLAIN_NEGATORS | set(seen) | {END}) - {
+        UNKNOWN_WORD
+    }
     # Each known token counts once more, since the samples may have missed it.
     total = sum(seen.get(token, 0.0) + 1 for token in sorted(known))
     model = Trigram({(BEGIN,): _NEVER, (UNKNOWN_WORD,): math.log(_UNKNOWN_SHARE)}, {})

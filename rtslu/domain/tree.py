@@ -90,6 +90,14 @@ class FreeText:
 SlotList = ValueList | PatternList | FreeText
 
 
+MAX_INTENT_NAME = 200
+
+
+def is_topic_safe(name: str, longest: int = MAX_INTENT_NAME) -> bool:
+    """Whether the name can be one level of an MQTT topic."""
+    return 0 < len(name) <= longest and name.isprintable() and not set(name) & set("/+#")
+
+
 @dataclass(frozen=True, eq=False)
 class Rule:
     """Sentences that share an intent, fixed slots and a context."""

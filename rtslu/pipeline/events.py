@@ -30,9 +30,10 @@ class Partial:
 
 @dataclass(frozen=True, eq=False)
 class Answer:
-    """A turn's one result, with what a recorder needs. A rejected result still holds the words heard."""
+    """A turn's one result, with what was heard."""
 
     result: Result
+    shareable: Result  # The same, but a rejection has none of the words: they may be a bystander's.
     audio: Samples | None = None  # As the engines heard it.
     recognitions: tuple[Recognition, ...] = ()
 

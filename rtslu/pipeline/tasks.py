@@ -25,6 +25,17 @@ async def together(*jobs: Coroutine[Any, Any, Any]) -> None:
         await stop(*tasks)
 
 
+async def race(*coroutines: Coroutine[Any, Any, object]) -> None:
+    """Run until one returns or raises, and stop the others. An error is raised as it is, in no group."""
+    tasks = [asyncio.create_task(coroutine) for coroutine in coroutines]
+    try:
+        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        await stop(*tasks)
+    for task in done:
+        task.result()
+
+
 async def in_thread(job: Callable[[], T]) -> T:
     """Like asyncio.to_thread, but a long download or compilation never holds up the exit."""
     outcome: Future[T] = Future()

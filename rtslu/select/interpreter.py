@@ -8,9 +8,10 @@ from pathlib import Path
 from rtslu.domain.grammar import Grammar
 from rtslu.domain.load import load_grammar, locate
 from rtslu.domain.ngram import Trigram, estimate_trigram
+from rtslu.domain.sample import sample_utterances
 from rtslu.domain.spoken import tokenize
 from rtslu.domain.tree import ValueList
-from rtslu.frames import DEFAULT_MIN_CONFIDENCE, Alternative, Frame, Result, Situation
+from rtslu.frames import DEFAULT_MIN_CONFIDENCE, Alternative, Context, Frame, Result, Situation
 from rtslu.hypotheses import Hypothesis, Recognition
 from rtslu.select.explain import explanation
 from rtslu.select.folder import read_folder
@@ -82,11 +83,14 @@ class Interpreter:
         result = self.choose(self.slate(recognitions, situation), min_confidence, explain)
         return replace(result, context=situation.context)
 
+    def parse(self, text: str, context: Context | None = None, min_confidence: float | None = None) -> Result:
+        return self.decide([Recognition.typed(text)], Situation(context or {}), min_confidence)
+
     def choose(self, slate: Slate, min_confidence: float | None = None, explain: bool = False) -> Result:
         scored = self.selector.score(slate)
         contenders = self.selector.merge(slate.setting, scored)
         winner = contenders[0] if contenders else None
-        threshold = self._threshold(winner.reading.frames if winner else (), min_confidence)
+        threshold = self.threshold(winner.reading.frames if winner else (), min_confidence)
         rejection = Result(
             status="rejected",
             reason="out-of-domain" if slate.transcript.strip() else "no-speech",
@@ -119,23 +123,45 @@ class Interpreter:
     def glance(self, text: str, situation: Situation) -> tuple[Frame, ...]:
         """The frames so far in part of a sentence, for display. They hold values, and none of the words."""
         parse = self._keyphrase.parse(Hypothesis(text), situation, whole=False)
-        return tuple(self.without_words(frame) for frame in parse.frames)
+        return tuple(self._without_words(frame) for frame in parse.frames)
 
-    def without_words(self, frame: Frame) -> Frame:
+    def shareable(self, result: Result) -> Result:
+        """A rejected turn may be a bystander's conversation, so only the domain's own values are left of it."""
+        if result.status != "rejected":
+            return result
+        alternatives = tuple(
+            replace(one, frames=tuple(map(self._without_words, one.frames))) for one in result.alternatives
+        )
+        return replace(result, text="", alternatives=alternatives, explanation=None)
+
+    def warm_up(self) -> None:
+        """Build now what the first turn would otherwise wait for."""
+        self.trigram  # noqa: B018
+        for sample in sample_utterances(self.grammar, 1):
+            self.slate([Recognition.typed(f"{sample.text} please")], sample.situation())
+        for outline in self.reader.outlines:
+            for slot in outline.slots[:1]:
+                outline.leads("", slot)
+
+    def _without_words(self, frame: Frame) -> Frame:
         """The frame with only those values that the domain itself lists: no free text, digits or evidence."""
         listed = {slot: value for slot, value in frame.slots.items() if slot not in self._open_slots}
         return Frame(frame.intent, listed if self.grammar.rules else {})
 
     @cached_property
     def _open_slots(self) -> set[str]:
-        lists, slots = self.grammar.domain.lists, (arc.slot for arcs in self.grammar.slot_arcs for arc in arcs)
+        lists, slots = (
+            self.grammar.domain.lists,
+            (arc.slot for arcs in self.grammar.slot_arcs for arc in arcs),
+        )
         return {
             slot.name
             for slot in slots
-            if self.grammar.is_free_text(slot.list_name) or getattr(lists[slot.list_name], "said_with_pauses", False)
+            if self.grammar.is_free_text(slot.list_name)
+            or getattr(lists[slot.list_name], "said_with_pauses", False)
         }
 
-    def _threshold(self, frames: tuple[Frame, ...], requested: float | None) -> float:
+    def threshold(self, frames: tuple[Frame, ...], requested: float | None) -> float:
         """An intent's own minimum replaces the default, but never lowers one that was asked for."""
         general = DEFAULT_MIN_CONFIDENCE if requested is None else requested
         settings = (self.grammar.domain.settings.get(frame.intent) for frame in frames)

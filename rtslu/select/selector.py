@@ -22,7 +22,9 @@ VETOES = (f"{DOUBT}negated", f"{HEARD_DOUBT}negated", f"{DOUBT}mentioned", f"{DO
 SIGNS = {
     **{prefix + name: -1 for prefix in (DOUBT, HEARD_DOUBT) for name in DOUBTS},
     **dict.fromkeys(("heard_doubts_when_certain", "dissent", "model_cost", "rival", "outscored"), -1),
-    **dict.fromkeys(("audio_ignored", "audio_invented", "audio_replaced", "audio_worst", "audio_per_letter"), -1),
+    **dict.fromkeys(
+        ("audio_ignored", "audio_invented", "audio_replaced", "audio_worst", "audio_per_letter"), -1
+    ),
     **dict.fromkeys(("sense", "support", "verified", "verified_rate", "agreement", "best", "result"), 1),
 }
 _VETOED_CONFIDENCE = 0.01

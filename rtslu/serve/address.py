@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NoReturn
 from urllib.parse import urlsplit
 
+from rtslu.domain.tree import is_topic_safe
 from rtslu.errors import BrokerError
 
 LOOPBACK = "127.0.0.1"
@@ -63,7 +64,7 @@ def tls_context(authority: Path | None, certificate: Path | None, key: Path | No
 
 
 def check_site(site: str) -> str:
-    if not 0 < len(site) <= MAX_SITE_LENGTH or not site.isprintable() or set(site) & set("/+#"):
+    if not is_topic_safe(site, MAX_SITE_LENGTH):
         raise ValueError(
             f"a site's name is one level of a topic: 1 to {MAX_SITE_LENGTH} printable characters, "
             "without /, + or #"

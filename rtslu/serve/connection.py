@@ -96,7 +96,9 @@ class Connection(aiomqtt.Client):
         # aiomqtt's own queue fills faster than it can be read, and then drops messages unanswered.
         self._receive(message.topic, message.payload, message.retain)
 
-    def _on_publish(self, client: Any, userdata: Any, mid: int, reason_code: ReasonCode, properties: Any) -> None:
+    def _on_publish(
+        self, client: Any, userdata: Any, mid: int, reason_code: ReasonCode, properties: Any
+    ) -> None:
         if reason_code.is_failure:
             self._refusals[mid] = str(reason_code)
         super()._on_publish(client, userdata, mid, reason_code, properties)
@@ -112,7 +114,9 @@ class Connection(aiomqtt.Client):
         self, client: Any, userdata: Any, flags: Any, reason_code: ReasonCode, properties: Any = None
     ) -> None:
         if not self._connected.done():
-            self._connected.set_exception(_SilentError() if reason_code == _KEEPALIVE_TIMEOUT else _HungUpError())
+            self._connected.set_exception(
+                _SilentError() if reason_code == _KEEPALIVE_TIMEOUT else _HungUpError()
+            )
         super()._on_disconnect(client, userdata, flags, reason_code, properties)
 
 

@@ -23,7 +23,7 @@ from rtslu.serve.requests import (
     read_request,
     request_id,
 )
-from rtslu.serve.tasks import race
+from rtslu.pipeline.tasks import race
 
 # A dialogue manager sends a few messages a turn; a kiosk may have dozens of retained lists.
 MESSAGES_PER_SECOND = 50
@@ -118,7 +118,9 @@ class Control:
             wish = read_request(SetRequest, payload)
             if retained and wish.ttl_s is not None:
                 raise RequestError("a retained set with ttl_s is ignored: nothing says how old it is")
-            return self._quick, partial(self._listener.set, mute=wish.mute, context=wish.context, ttl_s=wish.ttl_s)
+            return self._quick, partial(
+                self._listener.set, mute=wish.mute, context=wish.context, ttl_s=wish.ttl_s
+            )
         return self._plan_action(read_request(DoRequest, payload))
 
     def _plan_action(self, request: DoRequest) -> tuple[asyncio.Queue[Job], Action]:
@@ -129,7 +131,9 @@ class Control:
                 raise RequestError("typed input is off; start rtslu listen with --allow-parse")
             return self._slow, partial(self._listener.parse, request.text or "")
         listener = self._listener
-        return self._quick, {"talk": listener.talk, "done": listener.done, "cancel": listener.cancel}[request.action]
+        return self._quick, {"talk": listener.talk, "done": listener.done, "cancel": listener.cancel}[
+            request.action
+        ]
 
     async def _set_list(self, name: str, payload: bytes) -> Applied:
         return await self._listener.set_list(name, read_json(payload))

@@ -11,7 +11,7 @@ from rtslu.frames import Value
 from rtslu.serve.address import Broker, topic_prefix
 from rtslu.serve.connection import Connection, Dialler, Receiver, RefusedError
 from rtslu.serve.outbox import Letter, Outbox
-from rtslu.serve.tasks import race
+from rtslu.pipeline.tasks import race
 
 CONTROL_TOPICS = ("set", "set/list/+", "do")
 # Both are short enough to reconnect and deliver within a result's lifetime.
@@ -24,7 +24,9 @@ log = logging.getLogger(__name__)
 
 
 class Link:
-    def __init__(self, broker: Broker, site: str, outbox: Outbox, receive: Receiver, will: Mapping[str, Value]) -> None:
+    def __init__(
+        self, broker: Broker, site: str, outbox: Outbox, receive: Receiver, will: Mapping[str, Value]
+    ) -> None:
         self.broker = broker
         self.settled = asyncio.Event()  # The retained messages have come, or the first attempt has failed.
         self.reconnects = 0
@@ -34,7 +36,9 @@ class Link:
             broker,
             name=f"rtslu-{will['boot'][:13]}",  # MQTT 3.1.1 brokers need accept no more than 23 characters.
             will=Will(self._prefix + "status", json.dumps(will), qos=1, retain=True),
-            receive=lambda topic, payload, retained: receive(topic.removeprefix(self._prefix), payload, retained),
+            receive=lambda topic, payload, retained: receive(
+                topic.removeprefix(self._prefix), payload, retained
+            ),
         )
         self._leaving = asyncio.Event()
         self._down = False
@@ -89,7 +93,9 @@ class Link:
     async def _send(self, connection: Connection, letter: Letter) -> None:
         topic = self._prefix + letter.topic
         try:
-            await connection.send(topic, letter.payload, letter.qos, letter.retain, self._outbox.seconds_left(letter))
+            await connection.send(
+                topic, letter.payload, letter.qos, letter.retain, self._outbox.seconds_left(letter)
+            )
         except RefusedError as refusal:
             self._complain(f"{self.broker} refuses messages on {topic} ({refusal}); check its ACL")
             self._outbox.drop(letter, "the broker refused it")
@@ -98,7 +104,9 @@ class Link:
 
     def _report(self, reason: str) -> None:
         if not self._down and not self._leaving.is_set():
-            log.warning("no connection to the broker at %s: %s. Trying again until it answers.", self.broker, reason)
+            log.warning(
+                "no connection to the broker at %s: %s. Trying again until it answers.", self.broker, reason
+            )
         self._down = True
 
     def _recover(self) -> None:

@@ -1,19 +1,11 @@
 """The payloads that a site publishes. docs/messages.md specifies them."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from rtslu.frames import Result, Value
 from rtslu.pipeline.events import Partial, Speech
 
 Payload = dict[str, Value]
-
-
-def without_words(result: Result) -> Result:
-    """A rejected turn may be a bystander's conversation. Only the domain's own values are left of it."""
-    if result.status != "rejected":
-        return result
-    return result
 
 
 def frame_messages(result: Result) -> Iterator[tuple[str, Payload]]:
@@ -24,8 +16,15 @@ def frame_messages(result: Result) -> Iterator[tuple[str, Payload]]:
 
 
 def speech_message(speech: Speech) -> Payload:
-    return {"id": speech.id, "event": "began" if speech.began else "ended", "seconds": round(speech.seconds, 2)}
+    return {
+        "id": speech.id,
+        "event": "began" if speech.began else "ended",
+        "seconds": round(speech.seconds, 2),
+    }
 
 
 def partial_message(partial: Partial) -> Payload:
-    return {"id": partial.id, "frames": [{"intent": frame.intent, "slots": frame.slots} for frame in partial.frames]}
+    return {
+        "id": partial.id,
+        "frames": [{"intent": frame.intent, "slots": frame.slots} for frame in partial.frames],
+    }

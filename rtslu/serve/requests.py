@@ -31,7 +31,9 @@ class SetRequest(Request):
 
     mute: bool | None = None
     context: dict[str, JsonValue] | None = Field(None, description="Replaces the context; {} clears it.")
-    ttl_s: float | None = Field(None, gt=0, le=MAX_TTL_S, description="They lapse after this, unless renewed.")
+    ttl_s: float | None = Field(
+        None, gt=0, le=MAX_TTL_S, description="They lapse after this, unless renewed."
+    )
 
 
 class DoRequest(Request):
@@ -75,7 +77,9 @@ def read_request(kind: type[AnyRequest], payload: bytes) -> AnyRequest:
     except ValidationError as error:
         first = error.errors()[0]
         problem = f"unknown key. The keys: {keys}" if first["type"] == "extra_forbidden" else first["msg"]
-        raise RequestError(": ".join([*map(str, first["loc"][:1]), problem.removeprefix("Value error, ")])) from error
+        raise RequestError(
+            ": ".join([*map(str, first["loc"][:1]), problem.removeprefix("Value error, ")])
+        ) from error
 
 
 def request_id(payload: bytes) -> RequestId:

@@ -72,7 +72,11 @@ class Doubter:
             found.update(_frame_doubts(sentence, one))
             found["ambiguous"] += self._has_rival(sentence, one, context)
         joins = sum(word in cues.CONNECTIVES for word in sentence.words)
-        return {**found, "unjoined": max(len(frames) - 1 - joins, 0), "mentioned": _mentions(sentence, grounds)}
+        return {
+            **found,
+            "unjoined": max(len(frames) - 1 - joins, 0),
+            "mentioned": _mentions(sentence, grounds),
+        }
 
     def _has_rival(self, sentence: Sentence, one: Grounds, context: Context) -> bool:
         if not one.outline or not one.fit.missing:
@@ -80,9 +84,14 @@ class Doubter:
         rule, words = one.outline.rule, words_outside(sentence, one.filled)
         lists = {slot.list_name for slot, _ in one.filled}
         for other in self._reader.outlines:
-            if (other.rule.intent, other.rule.slots) != (rule.intent, rule.slots) and other.rule.allows(context):
+            if (other.rule.intent, other.rule.slots) != (rule.intent, rule.slots) and other.rule.allows(
+                context
+            ):
                 slots = {slot.list_name: slot for slot in other.slots if slot.list_name in lists}
-                if len(slots) == len(lists) and other.fit(frozenset({*words, *slots.values()})).gain >= one.fit.gain:
+                if (
+                    len(slots) == len(lists)
+                    and other.fit(frozenset({*words, *slots.values()})).gain >= one.fit.gain
+                ):
                     return True
         return False
 
@@ -124,10 +133,13 @@ def _leftovers(sentence: Sentence, grounds: list[Grounds], ruled_out: set[int]) 
     content = [index for index in left if sentence.words[index] not in cues.LIGHT_WORDS]
     last = len(sentence.words) - 1
     return {
-        "dropped": len({span.start for span in sentence.longest_spans if set(content) & set(range(*span[:2]))}),
+        "dropped": len(
+            {span.start for span in sentence.longest_spans if set(content) & set(range(*span[:2]))}
+        ),
         "unexplained": len(content),
         "intruding": sum(
-            bool({index - 1, index + 1} & values) or min(command, default=index) < index < max(command, default=0)
+            bool({index - 1, index + 1} & values)
+            or min(command, default=index) < index < max(command, default=0)
             for index in content
         ),
         "stray": sum(sentence.words[index] not in cues.ARTICLES for index in left) - len(content),

@@ -44,7 +44,12 @@ def words_outside(sentence: Sentence, filled: list[Filled]) -> set[Symbol]:
 
 
 def _ground(
-    reader: SentenceReader, sentence: Sentence, frame: Frame, outline: Outline, used: set[int], context: Context
+    reader: SentenceReader,
+    sentence: Sentence,
+    frame: Frame,
+    outline: Outline,
+    used: set[int],
+    context: Context,
 ) -> Grounds | None:
     filled: list[Filled] = []
     taken = set(used)
@@ -53,7 +58,9 @@ def _ground(
             filled.append(one)
             taken.update(range(one[1].start, one[1].end))
     unnamed = (slot for slot in outline.slots if not slot.name)
-    filled += [(slot, span) for slot in unnamed for span in sentence.spans if span.list_name == slot.list_name]
+    filled += [
+        (slot, span) for slot in unnamed for span in sentence.spans if span.list_name == slot.list_name
+    ]
     context = context_with(filled, context)
     fixed = outline.rule.fixed_slots(context)
     said = {slot.name for slot, _ in filled}

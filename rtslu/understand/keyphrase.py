@@ -48,9 +48,14 @@ class Keyphrase:
     ) -> tuple[Match, set[int]] | None:
         """The rule that explains most of the tokens left, and those tokens."""
         spans = [span for span in sentence.spans if left.issuperset(range(span.start, span.end))]
-        keys = {*(word for index in left for word in sentence.spoken[index]), *((s.list_name,) for s in spans)}
+        keys = {
+            *(word for index in left for word in sentence.spoken[index]),
+            *((s.list_name,) for s in spans),
+        }
         best, most = None, 0.0
-        for outline in sorted({one for key in keys for one in self._outlines.get(key, ())}, key=self._order.__getitem__):
+        for outline in sorted(
+            {one for key in keys for one in self._outlines.get(key, ())}, key=self._order.__getitem__
+        ):
             filled = _fill(outline, sentence, spans)
             taken = {index for _, span in filled for index in range(span.start, span.end)}
             words: set[Symbol] = {word for index in left - taken for word in sentence.spoken[index]}

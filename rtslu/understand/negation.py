@@ -16,7 +16,10 @@ class Negation(NamedTuple):
 def negation(sentence: Sentence, grounds: list[Grounds]) -> Negation:
     words = sentence.words
     owners = {
-        index: (one, slot) for one in grounds for slot, span in one.filled for index in range(span.start, span.end)
+        index: (one, slot)
+        for one in grounds
+        for slot, span in one.filled
+        for index in range(span.start, span.end)
     }
     used_lists = {slot.list_name for _, slot in owners.values()}
     denied, explained = 0, set[int]()
@@ -33,7 +36,9 @@ def negation(sentence: Sentence, grounds: list[Grounds]) -> Negation:
         elif struck:
             one, slot = next(owners[at] for at in range(struck[0].start, struck[0].end) if at in owners)
             apart = struck[0].start > index + 1
-            denied += not (one.outline and word in one.fit.found and (apart or (word, slot) in one.outline.pairs))
+            denied += not (
+                one.outline and word in one.fit.found and (apart or (word, slot) in one.outline.pairs)
+            )
         elif any(word in one.fit.found for one in grounds):
             continue
         # "A latte no mocha" may be a correction, so it is no safe exclusion.

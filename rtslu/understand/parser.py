@@ -97,7 +97,9 @@ class Parser:
         costs = []
         for word, harmless in zip(sentence.words, sentence.harmless, strict=True):
             scale = {"constant": 1, "length": 0.4 + len(word) / 8, "confidence": 0.2 + sure.get(word, 0.8)}
-            costs.append(self._costs.harmless_filler if harmless else self._costs.filler * scale[self._scheme])
+            costs.append(
+                self._costs.harmless_filler if harmless else self._costs.filler * scale[self._scheme]
+            )
         return costs
 
     def _end_sentences(self, items: dict[int, _Item], context: Context) -> None:

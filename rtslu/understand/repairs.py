@@ -9,7 +9,10 @@ _MAX_RESTART = 6  # Words that may be said again before the new value.
 
 
 def retracted(
-    words: Sequence[str], pauses: Sequence[bool], spans: Sequence[Span], in_grammar: Callable[[str, str], bool]
+    words: Sequence[str],
+    pauses: Sequence[bool],
+    spans: Sequence[Span],
+    in_grammar: Callable[[str, str], bool],
 ) -> set[int]:
     """The first correction's cue, and the values that it takes back. Empty if there is none.
 
@@ -30,14 +33,18 @@ def retracted(
         # "With cream no sugar" may as well be a refusal.
         if words[end - 1] == "no" and not again and not pauses[end]:
             continue
-        if len(again) > _MAX_RESTART or not all(word in LIGHT_WORDS or word in words[:start] for word in again):
+        if len(again) > _MAX_RESTART or not all(
+            word in LIGHT_WORDS or word in words[:start] for word in again
+        ):
             continue
         if taken := _replaced(words, before, after, first, end):
             return taken | set(range(start, end))
     return set()
 
 
-def _replaced(words: Sequence[str], before: list[Span], after: list[Span], first: int, restart: int) -> set[int]:
+def _replaced(
+    words: Sequence[str], before: list[Span], after: list[Span], first: int, restart: int
+) -> set[int]:
     """The earlier values of the same lists as the run of values that begins at `first`."""
     taken: set[int] = set()
     position = first

@@ -73,7 +73,9 @@ def main(data: Path, work: Path) -> None:
         others = fit([case for case in cases if case[0] != domain])
         report([case for case in cases if case[0] == domain], tallies, others)
     for (setting, kind), counts in sorted(tallies.items()):
-        print(f"{setting:14}{kind:15}", *(f"{counts[name]:5} {name}" for name in ("right", "rejected", "wrong")))
+        print(
+            f"{setting:14}{kind:15}", *(f"{counts[name]:5} {name}" for name in ("right", "rejected", "wrong"))
+        )
 
 
 if __name__ == "__main__":

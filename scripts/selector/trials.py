@@ -82,7 +82,9 @@ class SpokenTrials:
         return self._random.choice(domains), Utterance(id="elsewhere", frames=())
 
     def _spoken(self, text: str) -> Samples:
-        speech = voices.speak(text, self._random.choice(VOICES), self._random.choice([0.9, 1.0, 1.1]), pad=0.5)
+        speech = voices.speak(
+            text, self._random.choice(VOICES), self._random.choice([0.9, 1.0, 1.1]), pad=0.5
+        )
         if self._random.random() < 0.3:
             speech = noise.reverberate(speech, 0.4, 6, self._random.randrange(1000))
         return self._in_noise(speech, 4, 35)

@@ -11,9 +11,27 @@ from rtslu.domain.grammar import Grammar
 from rtslu.domain.sample import sample_utterances
 from rtslu.frames import Frame
 
-OPENERS = ("hi", "hello", "okay", "yeah um", "well", "so", "excuse me", "good morning", "hey there", "alright")
+OPENERS = (
+    "hi",
+    "hello",
+    "okay",
+    "yeah um",
+    "well",
+    "so",
+    "excuse me",
+    "good morning",
+    "hey there",
+    "alright",
+)
 CLOSERS = ("please", "thanks", "thank you very much", "if you don't mind", "for me please", "if possible")
-REQUESTS = ("could i please have", "i'll take", "i would love", "let me get", "i think i'll have", "we'd like")
+REQUESTS = (
+    "could i please have",
+    "i'll take",
+    "i would love",
+    "let me get",
+    "i think i'll have",
+    "we'd like",
+)
 REPAIRS = (", no, ", " no wait ", " sorry ", " i mean ", " actually ", " no sorry ", ", or rather ")
 QUESTIONS = (
     "what do you think of {}", "is {} any good", "who invented {}", "have you ever tried {}",
@@ -105,7 +123,12 @@ class Variations:
 
     def joined(self, one):
         other = self._random.choice(self._samples)
-        if one.context or other.context or one.frames[0].intent == other.frames[0].intent or self._is_free(one):
+        if (
+            one.context
+            or other.context
+            or one.frames[0].intent == other.frames[0].intent
+            or self._is_free(one)
+        ):
             return None
         text = f"{one.text} {self._random.choice(['and', 'and then'])} {other.text}"
         return replace(one, text=text, frames=one.frames + other.frames)
@@ -114,7 +137,9 @@ class Variations:
         if not one.spans or not one.text[: one.spans[-1][0]].endswith(" with ") or len(one.spans) < 2:
             return None
         start, _, slot = one.spans[-1]
-        text = f"{one.text[: start - 5]}{self._random.choice(['without', 'with no', 'no'])} {one.text[start:]}"
+        text = (
+            f"{one.text[: start - 5]}{self._random.choice(['without', 'with no', 'no'])} {one.text[start:]}"
+        )
         kept = {name: value for name, value in one.frames[0].slots.items() if name != slot}
         return replace(one, text=text, frames=(Frame(one.frames[0].intent, kept),))
 

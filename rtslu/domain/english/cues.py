@@ -98,3 +98,11 @@ MENTIONS = _words("""
 """)
 STATEMENTS = Phrases("""i like, i love, i have, i make, i get, we like, we love, we have, you have, you like,
     you make, you want, you get, do you, have you, do i, that's a, it's a""")
+
+# A sentence that ends in one of these has broken off.
+DANGLING = ARTICLES | _words("and with without to from of at for or but my")
+# An urgent word between these is a noun, is denied, or is part of a story.
+NOT_BEFORE_A_COMMAND = Phrases("""a, an, the, this, that, next, last, first, one, bus, train, tram, pit, full, non,
+    my, your, his, her, our, their, every, not, don't, never, can't, cannot, won't, wouldn't, couldn't, didn't,
+    doesn't, i, he, she, we, they, i'll, we'll, will, would, could, might, did, had to, not to, going to""")
+NOT_AFTER_A_COMMAND = _words("is was sign signs by for at him her them me")

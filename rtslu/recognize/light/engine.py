@@ -80,7 +80,9 @@ class LightEngine:
             Hypothesis(" ".join(one.words), one.score * _POSTERIOR_SCALE, one.acoustic + offset)
             for one in sentences
         )
-        return with_word_confidences(Recognition("light/ngram", hypotheses, seconds, free, signals=_signals(path)))
+        return with_word_confidences(
+            Recognition("light/ngram", hypotheses, seconds, free, signals=_signals(path))
+        )
 
     def _total(self, path: list[Segment]) -> float:
         """A path ends with its last whole word, so it is stretched to the length of the turn."""

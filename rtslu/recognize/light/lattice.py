@@ -80,7 +80,9 @@ def _extend(sentences: list[Sentence], entry: Entry, language: Language) -> list
     if not entry.token:
         return sentences
     longer = [
-        Sentence(score + language(history, entry), acoustic, join(words, entry.words), (history[-1], entry.token))
+        Sentence(
+            score + language(history, entry), acoustic, join(words, entry.words), (history[-1], entry.token)
+        )
         for score, acoustic, words, history in sentences
     ]
     return sorted(longer, reverse=True)

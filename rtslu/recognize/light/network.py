@@ -140,7 +140,9 @@ def _list_network(grammar: Grammar, name: str) -> ListNetwork:
 
 
 def _flatten(automaton: Automaton, leaving_costs: list[float]) -> ListNetwork:
-    inner = sorted({target for arcs in automaton.arcs for target, _ in arcs.values() if automaton.arcs[target]})
+    inner = sorted(
+        {target for arcs in automaton.arcs for target, _ in arcs.values() if automaton.arcs[target]}
+    )
     numbers = {state: number for number, state in enumerate(inner, 1)}
 
     def arcs_from(source: int, state: int) -> Iterator[Arc]:

@@ -22,7 +22,16 @@ _MAX_PAUSED_PHRASES = 500  # Lists up to this size also get each phrase with a p
 _WEIGHT = 6.5  # Of the trigram against the acoustic score.
 _REPEAT = math.log(0.7)  # A pattern or an unknown word has about three parts.
 _UNKNOWN_COST = 4.0  # Free sounds fit anything, and in noise they would take the place of real words.
-SETTINGS: Settings = {"beam": 1e-48, "pbeam": 1e-48, "wbeam": 1e-24, "lponlybeam": 1e-24, "maxwpf": 8, "maxhmmpf": 2000, "min_endfr": 1, "silprob": 0.005}
+SETTINGS: Settings = {
+    "beam": 1e-48,
+    "pbeam": 1e-48,
+    "wbeam": 1e-24,
+    "lponlybeam": 1e-24,
+    "maxwpf": 8,
+    "maxhmmpf": 2000,
+    "min_endfr": 1,
+    "silprob": 0.005,
+}
 
 
 class NgramSearch:
@@ -83,7 +92,11 @@ class NgramSearch:
         self._classes[token] = [self._vocabulary.add(entry, (entry.sound,))[0] for entry in entries]
 
     def _add_class(self, token: str, members: dict[Phrase, tuple[Phones, ...]]) -> None:
-        names = [self._vocabulary.add(Entry(said, token), ways)[0] for said, ways in members.items() if said and ways]
+        names = [
+            self._vocabulary.add(Entry(said, token), ways)[0]
+            for said, ways in members.items()
+            if said and ways
+        ]
         if names:
             self._names[token] = f"[c{len(self._classes)}]"
             self._classes[token] = names

@@ -109,7 +109,9 @@ class Graph:
         if place.list_name is None:
             return self._node(place, "", self._language.table(place.state))
         is_free = place.list_name == ANY_WORDS
-        return self._node(place, "", None if is_free else self._lists.table(place.list_name, place.list_state))
+        return self._node(
+            place, "", None if is_free else self._lists.table(place.list_name, place.list_state)
+        )
 
     def _node(self, place: Place, letters: str, table: WordTable | None) -> Node:
         node = self._nodes.get((place, letters))

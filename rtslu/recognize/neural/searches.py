@@ -37,7 +37,9 @@ class Searches:
         self._open = Graph(OpenLanguage(), self._lists, pieces)
         self._parts: dict[Grammar, Graph] = {}  # The least recently used first.
 
-    def recognize(self, log_probs: NDArray[np.float32], seconds: float, context: Context) -> list[Recognition]:
+    def recognize(
+        self, log_probs: NDArray[np.float32], seconds: float, context: Context
+    ) -> list[Recognition]:
         heard = search(self._open, log_probs, OPEN)
         if self._rescore:
             heard = [path._replace(score=path.score + self._rescore(path.text)) for path in heard]
@@ -50,7 +52,9 @@ class Searches:
 
     def _part(self, grammar: Grammar) -> Graph:
         graph = self._parts.pop(grammar, None)
-        self._parts[grammar] = graph or Graph(GrammarLanguage(grammar, self._lists), self._lists, self._pieces)
+        self._parts[grammar] = graph or Graph(
+            GrammarLanguage(grammar, self._lists), self._lists, self._pieces
+        )
         if len(self._parts) > _CACHED_CONTEXTS:
             del self._parts[next(iter(self._parts))]
         return self._parts[grammar]

@@ -19,7 +19,9 @@ class Tagging(NamedTuple):
 
 
 def slots_of(lessons: Sequence[Lesson], intent: str) -> list[str]:
-    return sorted({one.concept[1] for lesson in lessons for one in lesson.segments if one.concept[0] == intent})
+    return sorted(
+        {one.concept[1] for lesson in lessons for one in lesson.segments if one.concept[0] == intent}
+    )
 
 
 def labels_of(lesson: Lesson, intent: str, slots: list[str]) -> list[int]:
@@ -63,4 +65,6 @@ def decode(first: Scores, steps: Scores, slots: list[str]) -> Tagging:
             segments.append((at, at + 1, slots[label // 2]))
         elif label:
             segments[-1] = (segments[-1][0], at + 1, segments[-1][2])
-    return Tagging(segments, min(float(best.max() - log_total - peaks.sum() - np.log(mass.sum() + 1e-300)), 0.0))
+    return Tagging(
+        segments, min(float(best.max() - log_total - peaks.sum() - np.log(mass.sum() + 1e-300)), 0.0)
+    )

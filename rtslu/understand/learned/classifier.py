@@ -89,21 +89,27 @@ def train_classifier(lessons: Sequence[Lesson], lists: SlotLists) -> Classifier:
     cases = [(lesson, set(concepts_of(lesson.frames)), view) for lesson in lessons for view in lesson.views]
     mentions = [(at, mention) for at, (_, _, view) in enumerate(cases) for mention in view.mentions]
     vectorizer = DictVectorizer()
-    table = vectorizer.fit_transform([*(case[2].features for case in cases), *(one.features for _, one in mentions)])
+    table = vectorizer.fit_transform(
+        [*(case[2].features for case in cases), *(one.features for _, one in mentions)]
+    )
     common = np.flatnonzero(table.getnnz(axis=0) > (len(lessons) > 1000))
     table = table[:, common]
     turns, with_mentions = table[: len(cases)], table[len(cases) :] + table[[at for at, _ in mentions]]
     weights = np.array([lesson.weight / len(lesson.views) for lesson, _, _ in cases])
     heads: dict[Concept, NDArray[np.float64]] = {}
     for intent in sorted({frame.intent for lesson in lessons for frame in lesson.frames}):
-        heads[intent, "", ""] = _fit(turns, [any(one[0] == intent for one in case[1]) for case in cases], weights)
+        heads[intent, "", ""] = _fit(
+            turns, [any(one[0] == intent for one in case[1]) for case in cases], weights
+        )
     for concept in _wordless(lessons, lists):
         heads[concept] = _fit(turns, [concept in case[1] for case in cases], weights)
     for key, names in lists.items():
         rows = [row for row, (_, mention) in enumerate(mentions) if mention.span.list_name in names]
         truths = [_concept(key, mentions[row][1]) in cases[mentions[row][0]][1] for row in rows]
         if any(truths):
-            heads[*key, ANY_VALUE] = _fit(with_mentions[rows], truths, weights[[mentions[row][0] for row in rows]])
+            heads[*key, ANY_VALUE] = _fit(
+                with_mentions[rows], truths, weights[[mentions[row][0] for row in rows]]
+            )
     return Classifier(
         [vectorizer.feature_names_[column] for column in common],
         [list(head) for head in heads],

@@ -30,7 +30,9 @@ class Crf:
         return {name: row for row, name in enumerate(self.features)}
 
     def tag(self, sentence: Sentence, encoder: Encoder | None) -> Tagging:
-        rows = [[self._rows[name] for name in names if name in self._rows] for names in token_features(sentence)]
+        rows = [
+            [self._rows[name] for name in names if name in self._rows] for names in token_features(sentence)
+        ]
         starts = np.cumsum([0, *map(len, rows[:-1])])  # None is empty: each has the bias.
         scores = np.add.reduceat(self.weights[[row for token in rows for row in token]], starts)
         if encoder:
@@ -58,7 +60,9 @@ def train_crf(lessons: Sequence[Lesson], intent: str, encoder: Encoder | None) -
     ]
     columns, starts = np.concatenate(rows), np.cumsum([0, *map(len, rows)])
     sparse = csr_array((np.ones(len(columns), np.float32), columns, starts))[order]
-    vectors = [encoder.vectors(lesson.sentence) for lesson in lessons] if encoder else [np.zeros((len(rows), 0))]
+    vectors = (
+        [encoder.vectors(lesson.sentence) for lesson in lessons] if encoder else [np.zeros((len(rows), 0))]
+    )
     dense = np.concatenate(vectors).astype(np.float32)[order]
     truths = [labels_of(lesson, intent, slots) for lesson in lessons]
     truth = np.concatenate(truths)[order]

@@ -24,7 +24,9 @@ class Encoder:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         try:
-            self._session = onnxruntime.InferenceSession(files["encoder.onnx"], options, ["CPUExecutionProvider"])
+            self._session = onnxruntime.InferenceSession(
+                files["encoder.onnx"], options, ["CPUExecutionProvider"]
+            )
             self._tokenizer = Tokenizer.from_file(str(files["tokenizer.json"]))
         except Exception as error:  # Neither library's errors have a narrower base class.
             raise ValueError(f"the word encoder does not load: {error}") from None

@@ -31,7 +31,9 @@ class View(NamedTuple):
 def view_of(reader: SentenceReader, recognition: Recognition, situation: Situation) -> View:
     features: Features = defaultdict(float, dict.fromkeys(_context_features(situation.context), 1.0))
     mentions: dict[tuple[str, str], Mention] = {}
-    for rank, (hypothesis, mass) in enumerate(zip(recognition.hypotheses, recognition.posteriors, strict=True)):
+    for rank, (hypothesis, mass) in enumerate(
+        zip(recognition.hypotheses, recognition.posteriors, strict=True)
+    ):
         if rank and mass < _MIN_POSTERIOR:
             break
         sentence = reader.read(hypothesis.text, situation.now)
@@ -41,11 +43,18 @@ def view_of(reader: SentenceReader, recognition: Recognition, situation: Situati
         for span in sentence.longest_spans:
             key = span.list_name, json.dumps(span.meaning.value)
             around = mentions.setdefault(key, Mention(sentence, span, defaultdict(float))).features
-            for name in ("@", f"@{padded[span.start]} _", f"@_ {padded[span.end + 1]}", f"@{sentence.lead(span.start)}.."):
+            for name in (
+                "@",
+                f"@{padded[span.start]} _",
+                f"@_ {padded[span.end + 1]}",
+                f"@{sentence.lead(span.start)}..",
+            ):
                 around[name] += mass
     for (_, value), mention in mentions.items():
         mass = min(mention.features["@"], 1.0)
-        mention.features.update({"@": 3 * mass, "@root": 3 * mass**0.5, "@absent": 1 - mass, f"@={value}": 0.5})
+        mention.features.update(
+            {"@": 3 * mass, "@root": 3 * mass**0.5, "@absent": 1 - mass, f"@={value}": 0.5}
+        )
     return View(features, list(mentions.values()))
 
 
@@ -82,7 +91,9 @@ def token_features(sentence: Sentence) -> list[list[str]]:
         for at, word in enumerate(sentence.words):
             far_left, left, own, right, far_right = around[at : at + 5]
             written = sentence.written(at, at + 1)
-            shape = re.sub(r"(.)\1+", r"\1", re.sub(r"\d", "9", re.sub("[A-Z]", "A", re.sub("[a-z]", "a", written))))
+            shape = re.sub(
+                r"(.)\1+", r"\1", re.sub(r"\d", "9", re.sub("[A-Z]", "A", re.sub("[a-z]", "a", written)))
+            )
             rows.append([
                 "bias", f"={word}", f"^{word[:3]}", f"${word[-2:]}", f"${word[-3:]}", f"#{shape}",
                 f"-2{far_left}", f"-1{left}", f"+1{right}", f"+2{far_right}",

@@ -86,7 +86,9 @@ class Lesson:
         spans = [span for span in sentence.spans if span.meaning.value == value]
         if spans:
             return [span[:2] for span in sorted(spans, key=lambda span: span.start - span.end)]
-        words = tuple(token.word for token in tokenize(value if isinstance(value, str) else json.dumps(value)))
+        words = tuple(
+            token.word for token in tokenize(value if isinstance(value, str) else json.dumps(value))
+        )
         starts = range(len(sentence.words)) if words else ()
         return [(at, at + len(words)) for at in starts if sentence.words[at : at + len(words)] == words]
 

@@ -69,7 +69,9 @@ class LearnedModels:
         models = cls.train(reader, lessons)
         with suppress(OSError):
             models._write(path)
-            for old in sorted(path.parent.glob("*.npz"), key=lambda one: -one.stat().st_mtime)[_CACHED_DOMAINS:]:
+            for old in sorted(path.parent.glob("*.npz"), key=lambda one: -one.stat().st_mtime)[
+                _CACHED_DOMAINS:
+            ]:
                 old.unlink()
         return models
 
@@ -116,7 +118,9 @@ class LearnedModels:
             raise ValueError(f"{path.name} has format {index['version']}")
 
         def values(stored: dict[str, Any]) -> dict[str, Any]:
-            return {name: arrays[one["array"]] if isinstance(one, dict) else one for name, one in stored.items()}
+            return {
+                name: arrays[one["array"]] if isinstance(one, dict) else one for name, one in stored.items()
+            }
 
         return cls(
             Classifier(**values(index["classifier"])),
@@ -129,7 +133,9 @@ class LearnedModels:
 
 def grammar_lessons(reader: SentenceReader, weight: float = 1.0) -> list[Lesson]:
     count = min(max(_SAMPLES_PER_RULE * len(reader.grammar.rules), _MIN_SAMPLES), _MAX_SAMPLES)
-    return lessons_of(reader, sample_utterances(reader.grammar, count, now=_SAMPLE_TIME), weight, _SAMPLE_TIME)
+    return lessons_of(
+        reader, sample_utterances(reader.grammar, count, now=_SAMPLE_TIME), weight, _SAMPLE_TIME
+    )
 
 
 def alias_key(slot: str, words: Sequence[str]) -> str:

@@ -84,4 +84,6 @@ def train_two_level(lessons: Sequence[Lesson], intent: str) -> TwoLevel:
                 counts["  "][concept] += not alone[concept]
                 for row in (both, history, alone, counts[" "]):
                     row[concept] += 1
-    return TwoLevel(slots, list(counts), np.array([*counts.values(), [0.0] * size], np.float32), concept_counts)
+    return TwoLevel(
+        slots, list(counts), np.array([*counts.values(), [0.0] * size], np.float32), concept_counts
+    )

@@ -31,7 +31,11 @@ class _Found(NamedTuple):
 
 def learned_understanders(models: LearnedModels, reader: SentenceReader) -> list[Understander]:
     concepts = _Concepts(models, reader)
-    return [_Tagger("crf", models.crfs, concepts), _Tagger("two-level", models.two_levels, concepts), concepts]
+    return [
+        _Tagger("crf", models.crfs, concepts),
+        _Tagger("two-level", models.two_levels, concepts),
+        concepts,
+    ]
 
 
 class _Concepts:
@@ -58,22 +62,39 @@ class _Concepts:
             is_rival = sentence.text != best.text and any(concept[:2] == other[:2] for other in chances)
             if chance > _LIKELY and not is_rival and concept not in chances:
                 chances[concept] = chance
-                found.append(_Found(span.start, concept[0], (concept[1], span.meaning.value, sentence.evidence(span))))
+                found.append(
+                    _Found(span.start, concept[0], (concept[1], span.meaning.value, sentence.evidence(span)))
+                )
         intents = [intent for intent, chance in verdict.intents.items() if chance > _LIKELY]
         frames = self.frames(verdict, self.reader.read(best.text, situation.now), intents, found, situation)
         if not frames:
             return None
-        known = {(intent, "", ""): chance for intent, chance in verdict.intents.items()} | verdict.wordless | chances
-        support = certainty(verdict) * math.prod(max(chance, 1 - chance) for _, chance, _ in verdict.mentioned)
+        known = (
+            {(intent, "", ""): chance for intent, chance in verdict.intents.items()}
+            | verdict.wordless
+            | chances
+        )
+        support = certainty(verdict, [frame.intent for frame in frames]) * math.prod(
+            max(chance, 1 - chance) for _, chance, _ in verdict.mentioned
+        )
         return Reading(frames, best, support, {concept: known[concept] for concept in concepts_of(frames)})
 
     def frames(
-        self, verdict: Verdict, sentence: Sentence, intents: list[str], found: list[_Found], situation: Situation
+        self,
+        verdict: Verdict,
+        sentence: Sentence,
+        intents: list[str],
+        found: list[_Found],
+        situation: Situation,
     ) -> tuple[Frame, ...]:
         classifier = self.models.classifier
         said = {(one.intent, one.filler[0]) for one in found}
         found = found + [
-            _Found(classifier.cue(concept, sentence.words), concept[0], (concept[1], json.loads(concept[2]), None))
+            _Found(
+                classifier.cue(concept, sentence.words),
+                concept[0],
+                (concept[1], json.loads(concept[2]), None),
+            )
             for concept, chance in verdict.wordless.items()
             if chance > _LIKELY and concept[:2] not in said
         ]
@@ -88,11 +109,17 @@ class _Concepts:
 
     def _in_force(self, intent: str, situation: Situation) -> bool:
         grammar = self.reader.grammar
-        return not grammar.rules or any(rule.intent == intent for rule in grammar.within(situation.context).rules)
+        return not grammar.rules or any(
+            rule.intent == intent for rule in grammar.within(situation.context).rules
+        )
 
 
-def certainty(verdict: Verdict) -> float:
-    return math.prod(max(chance, 1 - chance) for chance in (*verdict.intents.values(), *verdict.wordless.values()))
+def certainty(verdict: Verdict, intents: list[str]) -> float:
+    """The chance that exactly these intents, and the likelier of the concepts without words, were meant."""
+    meant = math.prod(
+        chance if intent in intents else 1 - chance for intent, chance in verdict.intents.items()
+    )
+    return meant * math.prod(max(chance, 1 - chance) for chance in verdict.wordless.values())
 
 
 class _Tagger:
@@ -106,7 +133,7 @@ class _Tagger:
         if not self._concepts.reader.outlines:  # No other model could answer.
             floor = min(floor, max(verdict.intents.values(), default=0.0))
         intents = [intent for intent, chance in verdict.intents.items() if chance >= floor]
-        sure = math.log(certainty(verdict) + 1e-6)
+        sure = math.log(certainty(verdict, intents) + 1e-6)
 
         def parse(hypothesis: Hypothesis) -> Parse:
             sentence = self._concepts.reader.read(hypothesis.text, situation.now)
@@ -130,12 +157,22 @@ class _Tagger:
         used = set()
         for start, end, slot in tagging.segments:
             lists = self._concepts.lists.get((intent, slot), set())
-            spans = [one for one in sentence.spans if one.list_name in lists and one.start < end and start < one.end]
-            span = max(spans, key=lambda one: (min(one.end, end) - max(one.start, start), one.end - one.start), default=None)
+            spans = [
+                one
+                for one in sentence.spans
+                if one.list_name in lists and one.start < end and start < one.end
+            ]
+            span = max(
+                spans,
+                key=lambda one: (min(one.end, end) - max(one.start, start), one.end - one.start),
+                default=None,
+            )
             if span and span[:2] not in used:
                 used.add(span[:2])
                 yield _Found(start, intent, (slot, span.meaning.value, sentence.evidence(span)))
             elif not span and not is_listed(self._concepts.reader.grammar, lists):
                 alias = self._concepts.models.aliases.get(alias_key(slot, sentence.words[start:end]))
                 written = sentence.written(start, end)
-                yield _Found(start, intent, (slot, json.loads(alias) if alias else written, Evidence(written)))
+                yield _Found(
+                    start, intent, (slot, json.loads(alias) if alias else written, Evidence(written))
+                )

@@ -1,0 +1,57 @@
+"""`rtslu train`."""
+
+import json
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from rtslu.cli.options import CorpusArgument, EngineOption, ModelDirOption
+from rtslu.cli.output import print_line
+from rtslu.cli.progress import track
+from rtslu.cli.terminal import tell
+from rtslu.frames import Value
+from rtslu.pipeline.options import Options
+from rtslu.train.allocation import DEFAULT_ALLOCATION, Allocation
+from rtslu.train.run import EncoderUse, train_folder
+
+
+def train(
+    corpus: CorpusArgument,
+    /,
+    *,
+    out: Annotated[Path, Parameter(metavar="DIR", help="The folder to write. It then serves as a domain.")],
+    domain: Annotated[
+        str | None, Parameter(help="Without it, intents and slots come from the corpus.")
+    ] = None,
+    allocation: Annotated[
+        Allocation, Parameter(help="How the modules and the selector share the data.")
+    ] = DEFAULT_ALLOCATION,
+    encoder: Annotated[
+        EncoderUse,
+        Parameter(help="Word vectors for the CRF, a 23 MB download. auto: if slots are open-ended."),
+    ] = "auto",
+    engine: EngineOption = "both",
+    model_dir: ModelDirOption = None,
+) -> None:
+    """Train whatever this kind and amount of data supports."""
+    report = train_folder(
+        corpus, domain, out, allocation, encoder, Options(engine=engine, model_dir=model_dir), track
+    )
+    tell("\n".join(_in_words(report, out)))
+    if not sys.stdout.isatty():
+        print_line(json.dumps(report))
+
+
+def _in_words(report: dict[str, Value], out: Path) -> Iterator[str]:
+    samples = " and sentences sampled from the grammar" * report["has_grammar"]
+    yield f"Trained the CRF, the two-level model and the classifier on {report['module_turns']:,} turns{samples}."
+    if report["encoder"]:
+        yield "The CRF uses word vectors, for slot values that it has not seen."
+    yield f"Trained the selector on {report['selector_turns']:,} turns. {report['why']}"
+    if report["has_grammar"]:
+        yield f"The weighted FST did best with the {report['scheme']} scheme of costs."
+    yield f"Estimated the class trigram from {report['transcripts']:,} transcripts{samples}."
+    yield f"Wrote {out}. Use it wherever a domain is asked for."

@@ -1,0 +1,45 @@
+"""What an interpreter made of a labelled turn."""
+
+from dataclasses import dataclass
+
+from rtslu.corpus import Utterance
+from rtslu.evaluate.turns import Turn
+from rtslu.frames import Result, meaning_of
+from rtslu.hypotheses import TYPED
+from rtslu.select.interpreter import Interpreter
+from rtslu.select.slate import Meaning, Slate
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    utterance: Utterance
+    result: Result
+    guess: Result  # At a minimum confidence of 0.
+    modules: dict[str, Meaning]
+    transcripts: dict[str, str]  # Each recognizer's best sentence.
+
+    @property
+    def truth(self) -> Meaning:
+        return meaning_of(self.utterance.frames or ())
+
+    @property
+    def is_exact(self) -> bool:
+        return meaning_of(self.result.frames) == self.truth
+
+
+def outcome_of(
+    interpreter: Interpreter, turn: Turn, min_confidence: float | None = None, slate: Slate | None = None
+) -> Outcome:
+    if turn.reason:
+        rejection = Result(status="rejected", reason=turn.reason)
+        return Outcome(turn.utterance, rejection, rejection, {}, {})
+    slate = slate or interpreter.slate(turn.recognitions, turn.utterance.situation())
+    result = interpreter.choose(slate, min_confidence)
+    heard = (one for one in turn.recognitions if one.name != TYPED)
+    return Outcome(
+        turn.utterance,
+        result,
+        result if result.frames else interpreter.choose(slate, 0.0),
+        {candidate.module: candidate.meaning for candidate in slate.candidates},
+        {one.name: one.hypotheses[0].text if one.hypotheses else "" for one in heard},
+    )

@@ -1,0 +1,66 @@
+"""Speech that never stops, such as a television's. Only a louder voice then counts as speech."""
+
+from collections import deque
+from statistics import median
+
+from rtslu.audio.vad import FRAME_SAMPLES
+from rtslu.pipeline.turns import PRE_ROLL, Moment, Turn
+
+# In frames of the VAD.
+_BLOCK, _BLOCKS = 16, 24
+_HANGOVER = 8  # A word's edges are quieter than its vowel.
+_RELEASE = 48
+_LEAD_IN, _LULL = 48, 48
+_MARGIN_DB = 3.0
+
+
+class Background:
+    def __init__(self) -> None:
+        self.active = False
+        self._peaks: deque[float] = deque(maxlen=_BLOCKS)
+        self._block: list[float] = []
+        self._ceiling_db = 0.0
+        self._loud_frames = self._silent_frames = 0
+
+    def is_foreground(self, speech: bool, level_db: float) -> bool:
+        """Give it every frame while it is active."""
+        self._silent_frames = 0 if speech else self._silent_frames + 1
+        self.active = self._silent_frames < _RELEASE
+        self._loud_frames = _HANGOVER if level_db > self._ceiling_db else max(self._loud_frames - 1, 0)
+        self._learn(level_db)
+        return speech and self._loud_frames > 0
+
+    def establish(self, levels: list[float]) -> None:
+        self._peaks.clear()
+        for level in levels:
+            self._learn(level)
+        self.active, self._loud_frames, self._silent_frames = True, 0, 0
+
+    def rescue(self, turn: Turn) -> Turn | None:
+        """The loud middle of a turn that began, and goes on, as quieter speech. That is then the background."""
+        levels = turn.levels
+        if len(levels) < _LEAD_IN + _LULL + _HANGOVER or len(levels) % _HANGOVER:
+            return None
+        ceiling = max(levels[:_LEAD_IN]) + _MARGIN_DB
+        loud = [index for index, level in enumerate(levels) if level > ceiling]
+        if (
+            len(loud) < _HANGOVER // 2
+            or loud[-1] >= len(levels) - _LULL
+            or max(levels) < ceiling + _MARGIN_DB
+        ):
+            return None
+        first, last = loud[0] - PRE_ROLL // FRAME_SAMPLES, loud[-1] + _HANGOVER
+        self.establish(levels[:first] + levels[last:])
+        now = turn.end + turn.silence
+        end = now - (len(levels) - last) * FRAME_SAMPLES
+        middle = Turn(end - (last - loud[0]) * FRAME_SAMPLES, end, now - end)
+        for samples in turn.frames[first:last]:
+            middle.keep(Moment(samples, True, end))
+        return middle
+
+    def _learn(self, level_db: float) -> None:
+        self._block.append(level_db)
+        if len(self._block) == _BLOCK:
+            self._peaks.append(max(self._block))
+            self._block = []
+            self._ceiling_db = median(self._peaks) + _MARGIN_DB

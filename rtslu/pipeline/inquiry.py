@@ -1,0 +1,157 @@
+"""Everything that is asked of the engines about one turn."""
+
+import asyncio
+import uuid
+from collections.abc import Callable, Coroutine
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+from rtslu.audio.vad import FRAME_SAMPLES
+from rtslu.frames import Frame, Result, Situation
+from rtslu.hypotheses import Recognition
+from rtslu.pipeline.closing import is_unfinished, silence_needed_ms
+from rtslu.pipeline.engines import Round
+from rtslu.pipeline.process import WorkerGone
+from rtslu.pipeline.session import Session
+from rtslu.pipeline.supervisor import Supervisor, Take
+from rtslu.pipeline.turns import Turn, samples_in
+
+Spawn = Callable[[Coroutine[Any, Any, None]], asyncio.Task[None]]
+
+_GRACE_SECONDS = 0.05  # For the other engine, once the most accurate has answered.
+_STREAM_FRAMES = 3
+_AFTER_TIMEOUT_MS = 704
+_WINDOW_FRAMES = samples_in(1536) // FRAME_SAMPLES  # Searched for urgent commands, every _PROBE_FRAMES.
+_PROBE_FRAMES = samples_in(160) // FRAME_SAMPLES
+
+
+@dataclass(frozen=True)
+class Opinion:
+    """What the turn would be answered with, if it ended here."""
+
+    result: Result
+    recognitions: tuple[Recognition, ...] = ()
+    silence: int = 0  # That would end it, in samples.
+    doubtful: bool = False  # Hearing the tail might change it.
+    woken: bool = False
+    urgent: bool = False
+
+
+class Inquiry:
+    """`on_news` is called when `opinion` or `partial` has changed."""
+
+    def __init__(
+        self, session: Session, turn: Turn, situation: Situation, spawn: Spawn, on_news: Callable[[], None]
+    ) -> None:
+        self.id = str(uuid.uuid4())
+        self.turn, self.situation = turn, situation
+        self.opinion: Opinion | None = None
+        self.partial: tuple[Frame, ...] = ()
+        self.asking: asyncio.Task[None] | None = None
+        self.probing: asyncio.Task[None] | None = None
+        self._session, self._language = session, session.language
+        self._spawn, self._on_news = spawn, on_news
+        self._take = Take(situation.context, turn.frames)
+        self._streaming: asyncio.Task[None] | None = None
+        self._streamed = self._probed = 0
+
+    def stream(self) -> None:
+        """Keep the streaming engine up with the speech."""
+        worker = self._session.engines.workers[0]
+        due = len(self.turn.frames) >= self._streamed + _STREAM_FRAMES
+        if due and worker.spec.streaming and not _is_running(self._streaming):
+            self._streamed = len(self.turn.frames)
+            self._streaming = self._spawn(self._feed(worker))
+
+    @property
+    def probe_due(self) -> bool:
+        return self._language.spotter is not None and len(self.turn.frames) >= self._probed + _PROBE_FRAMES
+
+    def probe(self) -> None:
+        """Look for an urgent command in the last moments, unless a look is under way."""
+        if not _is_running(self.probing):
+            self._probed = len(self.turn.frames)
+            self.probing = self._spawn(self._probe())
+
+    def ask(self, last_speech: float | None) -> None:
+        """`last_speech` is by time.monotonic(), or None for audio that outruns the clock."""
+        self.withdraw()
+        if self.probing:
+            self.probing.cancel()
+        self.asking = self._spawn(self._ask(last_speech))
+
+    def withdraw(self) -> None:
+        if self.asking:
+            self.asking.cancel()
+        self.asking = None
+        if self.opinion and not self.opinion.urgent:
+            self.opinion = None
+
+    def close(self) -> None:
+        for task in (self.asking, self.probing, self._streaming):
+            if task:
+                task.cancel()
+
+    async def _feed(self, worker: Supervisor) -> None:
+        with suppress(WorkerGone):
+            if words := await worker.feed(self._take):
+                self.partial = self._language.interpreter.glance(words, self.situation)
+                self._on_news()
+
+    async def _probe(self) -> None:
+        alive = [worker for worker in self._session.engines.workers if worker.alive]
+        if not alive:
+            return
+        window = self.turn.frames[-_WINDOW_FRAMES:]
+        # A streaming engine has heard the turn already, and would have to start again for a window.
+        take = self._take if alive[-1].spec.streaming else Take(self.situation.context, window)
+        with suppress(WorkerGone):
+            if self._raises_alarm(await alive[-1].recognize(take), len(take.frames) == len(self.turn.frames)):
+                self._on_news()
+
+    def _raises_alarm(self, recognitions: list[Recognition], from_start: bool) -> bool:
+        spotter, interpreter = self._language.spotter, self._language.interpreter
+        alarm = spotter and spotter.spot(recognitions, self.situation, from_start)
+        if not alarm or alarm.confidence < interpreter.threshold(
+            alarm.frames, self._session.options.min_confidence
+        ):
+            return False
+        result = Result(
+            status="understood",
+            frames=alarm.frames,
+            text=alarm.text,
+            confidence=alarm.confidence,
+            chosen=f"{alarm.recognizer}+urgent",
+        )
+        self.opinion = Opinion(result, tuple(recognitions), urgent=True)
+        return True
+
+    async def _ask(self, last_speech: float | None) -> None:
+        engines = self._session.engines
+        async with Round(engines, self._take, await engines.deadline(self._take, last_speech)) as asking:
+            hearing = await asking.best(_GRACE_SECONDS)
+        recognitions = list(hearing.recognitions)
+        engine = recognitions[-1].name.partition("/")[0] if recognitions else ""
+        if not self._raises_alarm([one for one in recognitions if one.name.startswith(engine)], True):
+            opinion = self._form_opinion(recognitions)
+            self.opinion = replace(opinion, result=replace(opinion.result, late=hearing.late))
+        self._on_news()
+
+    def _form_opinion(self, recognitions: list[Recognition]) -> Opinion:
+        if not recognitions:
+            return Opinion(Result(status="rejected", reason="timeout"), silence=samples_in(_AFTER_TIMEOUT_MS))
+        interpreter, options = self._language.interpreter, self._session.options
+        woken = False
+        if self._session.wake:
+            woken, recognitions = self._session.wake.remove(recognitions)
+        result = interpreter.decide(recognitions, self.situation, options.min_confidence, options.explain)
+        grammar = interpreter.grammar.within(self.situation.context)
+        doubtful = result.reason == "low-confidence" or is_unfinished(grammar, result, recognitions)
+        urgent = bool(result.frames) and all(frame.intent in grammar.domain.urgent for frame in result.frames)
+        silence = samples_in(silence_needed_ms(grammar, result, recognitions))
+        return Opinion(result, tuple(recognitions), silence, doubtful, woken, urgent)
+
+
+def _is_running(task: asyncio.Task[None] | None) -> bool:
+    return task is not None and not task.done()
