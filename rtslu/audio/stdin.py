@@ -27,7 +27,7 @@ class StdinSource:
         while data := await self._read():
             pending += data
             if count := len(pending) // 2:
-                yield Chunk(np.frombuffer(pending, "<i2", count).astype(np.float32) / 32768)
+                yield Chunk((np.frombuffer(pending, "<i2", count) / 32768).astype(np.float32))
                 pending = pending[2 * count :]
 
     async def _read(self) -> bytes:

@@ -45,7 +45,7 @@ class _Printer:
         while (line := self._lines.get()) is not None:
             try:
                 # Not sys.stdout: Python would wait at exit for the lock of a write that never ends.
-                with open(sys.stdout.fileno(), "wb", closefd=False) as output:  # noqa: PTH123
+                with open(sys.stdout.fileno(), "wb", closefd=False) as output:
                     output.write(f"{line}\n".encode())
                 failing = False
             except OSError as error:
@@ -76,7 +76,8 @@ def listen(
     domain = domain or settings.domain
     if not domain:
         raise RtsluError(
-            f"no domain was given. Name a grammar file, a trained folder or an example: {', '.join(example_names())}."
+            f"no domain was given. Name a grammar file, a trained folder or an example: "
+            f"{', '.join(example_names())}."
         )
     locate(domain)
     printer = _Printer()

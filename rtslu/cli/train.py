@@ -47,7 +47,8 @@ def train(
 
 def _in_words(report: dict[str, Value], out: Path) -> Iterator[str]:
     samples = " and sentences sampled from the grammar" * report["has_grammar"]
-    yield f"Trained the CRF, the two-level model and the classifier on {report['module_turns']:,} turns{samples}."
+    models = "the CRF, the two-level model and the classifier"
+    yield f"Trained {models} on {report['module_turns']:,} turns{samples}."
     if report["encoder"]:
         yield "The CRF uses word vectors, for slot values that it has not seen."
     yield f"Trained the selector on {report['selector_turns']:,} turns. {report['why']}"

@@ -5,6 +5,7 @@ from functools import cache
 from itertools import pairwise
 
 import pynini
+import pywrapfst
 
 from rtslu.domain.automaton import START, Automaton
 from rtslu.domain.grammar import Grammar, SlotArc
@@ -118,7 +119,7 @@ class _Builder:
 
     def arc(self, source: int, target: int, label: _Label | None = None, cost: float = 0.0) -> None:
         number = _EPSILON if label is None else self._labels.setdefault(label, len(self._labels) + 1)
-        self._fst.add_arc(source, pynini.Arc(number, number, cost or None, target))
+        self._fst.add_arc(source, pywrapfst.Arc(number, number, cost, target))
 
     def add(self, node: Node, source: int, target: int) -> None:
         match node:
@@ -161,7 +162,7 @@ class _Builder:
         fst = pynini.determinize(self._fst.rmepsilon(), nstate=MAX_STATES)
         if fst.num_states() >= MAX_STATES:
             raise DomainError(
-                f"{source}: the grammar is too large: it passes the limit of {MAX_STATES:,} states. {_SIMPLIFY}"
+                f"{source}: the grammar is too large: over the limit of {MAX_STATES:,} states. {_SIMPLIFY}"
             )
         if not fst.minimize().num_states():
             return [[]], {}

@@ -66,7 +66,7 @@ class TemplateReader:
             expression = parse_sentence(item.text()).expression
         except (ParseError, AssertionError):
             raise item.error(
-                f'cannot read the template "{item.text()[:80]}". Look for an empty template or empty brackets.'
+                f'cannot read the template "{item.text()[:80]}". Look for an empty one, or empty brackets.'
             ) from None
         return self._part(expression, item, depth)
 
@@ -135,7 +135,7 @@ def _sequence(parts: list[_Part], item: Item) -> _Part:
 def _join(parts: list[_Part], item: Item) -> list[_Spelling]:
     if prod(len(part.spellings) for part in parts) > MAX_JOINED_SPELLINGS:
         raise item.error(
-            f"parts joined into one word have over {MAX_JOINED_SPELLINGS:,} spellings. Put spaces between them."
+            f"parts joined into one word have over {MAX_JOINED_SPELLINGS:,} spellings. Add spaces."
         )
     return [sum(choice, ()) for choice in product(*(part.spellings for part in parts))]
 

@@ -150,7 +150,7 @@ def _refuse_deep_nesting(text: str, source: str) -> None:
     depth = 0
     for event in yaml.parse(text, yaml.CSafeLoader):
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-        if depth > MAX_DEPTH:
+        if depth > MAX_DEPTH and event.start_mark:
             raise DomainError(
                 f"{source}:{event.start_mark.line + 1}: nested over {MAX_DEPTH} deep. Flatten it."
             )

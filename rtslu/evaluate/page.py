@@ -60,4 +60,5 @@ def _plot(title: str, across: str, lines: Lines) -> str:
     axes.legend()
     image = io.BytesIO()
     figure.savefig(image, format="svg", metadata={"Date": None, "Creator": None})
-    return f'<img alt="{escape(title)}" src="data:image/svg+xml;base64,{base64.b64encode(image.getvalue()).decode()}">'
+    encoded = base64.b64encode(image.getvalue()).decode()
+    return f'<img alt="{escape(title)}" src="data:image/svg+xml;base64,{encoded}">'

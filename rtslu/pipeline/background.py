@@ -37,7 +37,7 @@ class Background:
         self.active, self._loud_frames, self._silent_frames = True, 0, 0
 
     def rescue(self, turn: Turn) -> Turn | None:
-        """The loud middle of a turn that began, and goes on, as quieter speech. That is then the background."""
+        """The loud middle of a turn that began, and goes on, as quieter speech: the background."""
         levels = turn.levels
         if len(levels) < _LEAD_IN + _LULL + _HANGOVER or len(levels) % _HANGOVER:
             return None

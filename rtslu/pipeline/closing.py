@@ -25,7 +25,7 @@ def is_unfinished(grammar: Grammar, result: Result, recognitions: Sequence[Recog
     if any(heard.unfinished for heard in own):
         return True
     words = own[-1].hypotheses[0].text.split() if own and own[-1].hypotheses else []
-    if not words or result.text.split()[-1:] == words[-1:] and result.frames:
+    if not words or (result.text.split()[-1:] == words[-1:] and result.frames):
         return bool(words) and words[-1] in DANGLING and progress(grammar, result.text) == Progress.OUTSIDE
     breaks_off = words[-1] in DANGLING or words[-1] in HESITATIONS
     return breaks_off or (not result.frames and progress(grammar, " ".join(words)) == Progress.UNFINISHED)

@@ -36,7 +36,7 @@ class Lapsing(Generic[T]):
 
 
 class Deafness:
-    """The time of a mute and of the echo after it. Audio is judged by when it arrived, not when it is read."""
+    """A mute and the echo after it. Audio is judged by when it arrived, not when it is read."""
 
     def __init__(self, tail_ms: int, live: bool) -> None:
         self._tail_seconds, self._live = tail_ms / 1000, live

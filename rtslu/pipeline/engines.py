@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 from rtslu.domain.grammar import Grammar
 from rtslu.domain.ngram import Trigram
@@ -71,7 +72,8 @@ class Engines:
     async def wait_alive(self) -> None:
         waiting = asyncio.gather(*(worker.wait_alive() for worker in self.workers))
         try:
-            done, _ = await asyncio.wait([waiting, *self._running], return_when=asyncio.FIRST_COMPLETED)
+            awaited: list[asyncio.Future[Any]] = [waiting, *self._running]
+            done, _ = await asyncio.wait(awaited, return_when=asyncio.FIRST_COMPLETED)
         finally:
             await stop(waiting)
         for task in done:
@@ -105,7 +107,7 @@ class Engines:
         return await asyncio.gather(*calls, return_exceptions=True)
 
     async def deadline(self, take: Take, last_speech: float | None) -> float | None:
-        """When to stop waiting, by time.monotonic(). `last_speech` is None for audio that outruns the clock."""
+        """When to stop waiting, by time.monotonic(). `last_speech` is None if audio outruns the clock."""
         budget_ms = self._options.budget_ms
         if last_speech is not None and budget_ms is not None:
             return last_speech + budget_ms / 1000

@@ -107,7 +107,9 @@ class Inquiry:
         # A streaming engine has heard the turn already, and would have to start again for a window.
         take = self._take if alive[-1].spec.streaming else Take(self.situation.context, window)
         with suppress(WorkerGone):
-            if self._raises_alarm(await alive[-1].recognize(take), len(take.frames) == len(self.turn.frames)):
+            if self._raises_alarm(
+                await alive[-1].recognize(take, quick=True), len(take.frames) == len(self.turn.frames)
+            ):
                 self._on_news()
 
     def _raises_alarm(self, recognitions: list[Recognition], from_start: bool) -> bool:

@@ -99,12 +99,12 @@ class Supervisor:
         async with self._lock:
             return await self._catch_up(self._running(), take)
 
-    async def recognize(self, take: Take) -> list[Recognition]:
+    async def recognize(self, take: Take, quick: bool = False) -> list[Recognition]:
         async with self._lock:
             process = self._running()
             await self._catch_up(process, take)
             began = time.monotonic()
-            recognitions = await process.call("recognize", (), HANG_SECONDS + 2 * take.seconds)
+            recognitions = await process.call("recognize", (quick,), HANG_SECONDS + 2 * take.seconds)
             measured = (time.monotonic() - began) / (take.seconds + 1)
             # Quick to rise and slow to fall, since too short a budget costs more than too long a one.
             self.slowness = max(measured, 0.8 * self.slowness + 0.2 * measured)

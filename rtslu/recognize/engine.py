@@ -27,8 +27,8 @@ class Engine(Protocol):
     def feed(self, samples: NDArray[np.float32]) -> str | None:
         """Add 16 kHz mono audio. A streaming engine returns the words so far."""
 
-    def recognize(self) -> list[Recognition]:
-        """Every recognizer's view of the turn so far. The turn may go on afterwards."""
+    def recognize(self, quick: bool = False) -> list[Recognition]:
+        """Every recognizer's view of the turn so far, or if `quick` the cheap ones'. The turn may go on."""
 
     def cancel(self) -> None:
         """From another thread, ask a running `recognize` to raise `Cancelled`."""

@@ -126,7 +126,7 @@ class Interpreter:
         return tuple(self._without_words(frame) for frame in parse.frames)
 
     def shareable(self, result: Result) -> Result:
-        """A rejected turn may be a bystander's conversation, so only the domain's own values are left of it."""
+        """A rejected turn may be a bystander's talk, so only the domain's own values are left of it."""
         if result.status != "rejected":
             return result
         alternatives = tuple(

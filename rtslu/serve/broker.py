@@ -21,7 +21,7 @@ _MQTT_5 = b"\x00\x04MQTT\x05"
 _CONNACK_WRONG_PROTOCOL = b"\x20\x02\x00\x01"
 
 
-class _Reader(StreamReaderAdapter):
+class _Reader(StreamReaderAdapter):  # type: ignore[misc]
     """A client's stream, with its greeting put back."""
 
     def __init__(self, greeting: bytes, reader: asyncio.StreamReader) -> None:
@@ -32,10 +32,10 @@ class _Reader(StreamReaderAdapter):
         # When a client has gone, amqtt discards the messages that it has read and not yet passed on.
         await asyncio.sleep(0)
         head, self._unread = self._unread[:n], self._unread[n:]
-        return head + await super().read(n - len(head))
+        return head + bytes(await super().read(n - len(head)))
 
 
-class LocalBroker(Broker):
+class LocalBroker(Broker):  # type: ignore[misc]
     async def accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with closing(writer), suppress(EOFError, OSError):
             greeting = await reader.readexactly(_GREETING_BYTES)

@@ -72,7 +72,7 @@ class Connection(aiomqtt.Client):
     async def send(self, topic: str, payload: str, qos: int, retain: bool, expiry_s: float | None) -> None:
         properties = None
         if expiry_s is not None and self._protocol == ProtocolVersion.V5:
-            properties = Properties(PacketTypes.PUBLISH)
+            properties = Properties(PacketTypes.PUBLISH)  # type: ignore[no-untyped-call]
             properties.MessageExpiryInterval = max(1, math.ceil(expiry_s))
         await self.publish(topic, payload, qos, retain, properties)
 
@@ -94,7 +94,7 @@ class Connection(aiomqtt.Client):
 
     def _on_message(self, client: Any, userdata: Any, message: MQTTMessage) -> None:
         # aiomqtt's own queue fills faster than it can be read, and then drops messages unanswered.
-        self._receive(message.topic, message.payload, message.retain)
+        self._receive(message.topic, bytes(message.payload), message.retain)
 
     def _on_publish(
         self, client: Any, userdata: Any, mid: int, reason_code: ReasonCode, properties: Any

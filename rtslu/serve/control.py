@@ -12,6 +12,7 @@ from rtslu.errors import RtsluError
 from rtslu.frames import Value
 from rtslu.pipeline.events import Applied
 from rtslu.pipeline.listener import Listener
+from rtslu.pipeline.tasks import race
 from rtslu.serve.outbox import Outbox
 from rtslu.serve.requests import (
     MAX_LIST_BYTES,
@@ -23,7 +24,6 @@ from rtslu.serve.requests import (
     read_request,
     request_id,
 )
-from rtslu.pipeline.tasks import race
 
 # A dialogue manager sends a few messages a turn; a kiosk may have dozens of retained lists.
 MESSAGES_PER_SECOND = 50

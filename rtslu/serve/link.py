@@ -8,10 +8,10 @@ from collections.abc import Callable, Mapping
 from aiomqtt import MqttError, Will
 
 from rtslu.frames import Value
+from rtslu.pipeline.tasks import race
 from rtslu.serve.address import Broker, topic_prefix
 from rtslu.serve.connection import Connection, Dialler, Receiver, RefusedError
 from rtslu.serve.outbox import Letter, Outbox
-from rtslu.pipeline.tasks import race
 
 CONTROL_TOPICS = ("set", "set/list/+", "do")
 # Both are short enough to reconnect and deliver within a result's lifetime.
@@ -70,7 +70,7 @@ class Link:
 
     async def _work(self, connection: Connection, on_connect: Callable[[], None]) -> None:
         async with asyncio.timeout(RETAINED_TIMEOUT_S):
-            # At QoS 1 a broker holds back all but a few retained messages, and they would miss the round trip.
+            # At QoS 1 a broker holds back all but a few retained messages, which would miss the round trip.
             granted = await connection.subscribe([(self._prefix + topic, 0) for topic in CONTROL_TOPICS])
             await connection.round_trip()
         self._recover()

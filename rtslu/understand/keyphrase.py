@@ -2,7 +2,7 @@
 
 from itertools import groupby
 
-from rtslu.domain.english.cues import PLAIN_NEGATORS, LIGHT_WORDS
+from rtslu.domain.english.cues import LIGHT_WORDS, PLAIN_NEGATORS
 from rtslu.domain.grammar import Span
 from rtslu.domain.tree import Slot
 from rtslu.frames import Context, Situation
@@ -48,7 +48,7 @@ class Keyphrase:
     ) -> tuple[Match, set[int]] | None:
         """The rule that explains most of the tokens left, and those tokens."""
         spans = [span for span in sentence.spans if left.issuperset(range(span.start, span.end))]
-        keys = {
+        keys: set[str | tuple[str]] = {
             *(word for index in left for word in sentence.spoken[index]),
             *((s.list_name,) for s in spans),
         }

@@ -67,9 +67,10 @@ class UrgentSpotter:
                 parse = self._parser.parse(Hypothesis(" ".join(words[start:end])), situation)
                 spans = self._values.read(text, situation.now).spans
                 in_a_name = any(one.start <= start < one.end and one[:2] != (start, end) for one in spans)
-                if parse and not NOT_AFTER_A_COMMAND.intersection(words[end : end + 1]):
-                    if not in_a_name or any(frame.slots for frame in parse.frames):
-                        return " ".join(words[start:end]), parse.frames
+                if not parse or NOT_AFTER_A_COMMAND.intersection(words[end : end + 1]):
+                    continue
+                if not in_a_name or any(frame.slots for frame in parse.frames):
+                    return " ".join(words[start:end]), parse.frames
         return None
 
     def _is_whole(self, text: str) -> bool:

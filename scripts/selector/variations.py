@@ -87,7 +87,7 @@ class Variations:
     def polite(self, one):
         opener, closer = self._random.choice(OPENERS), self._random.choice(CLOSERS)
         text = self._random.choice([f"{opener} {{}}", f"{{}} {closer}", f"{opener} {{}} {closer}"])
-        return None if self._is_free(one) or "yeah" in text and one.context else _said(one, text)
+        return None if self._is_free(one) or ("yeah" in text and one.context) else _said(one, text)
 
     def reworded(self, one):
         text, changed = _REQUEST.subn(self._random.choice([*REQUESTS, "", ""]) + " ", one.text)

@@ -33,6 +33,7 @@ async def first(chunks, wanted):
     async for item in chunks:
         if isinstance(item, wanted):
             return item
+    raise AssertionError(f"no {wanted.__name__}")
 
 
 def devices(*names):
@@ -65,7 +66,7 @@ def test_a_tone_arrives_at_its_pitch_and_level_without_chatter(virtual_microphon
 
 
 def test_a_device_that_refuses_16_khz_is_resampled(virtual_microphone, wav, monkeypatch):
-    code = "import sys; from rtslu.audio import capture; capture.PREFERRED_RATE = 1e9; capture.main(*sys.argv[1:])"
+    code = "import sys, rtslu.audio.capture as c; c.PREFERRED_RATE = 1e9; c.main(*sys.argv[1:])"
     monkeypatch.setattr(microphone, "_CAPTURE", (sys.executable, "-c", code))
     assert microphone._ask("open")["rate"] > SAMPLE_RATE
     hear_tone(virtual_microphone, wav(TONE))

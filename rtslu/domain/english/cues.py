@@ -63,7 +63,7 @@ _REQUESTS = [
 # Greetings, politeness, fillers and ways of asking. They change nothing wherever they stand.
 HARMLESS = Phrases(
     ",".join(_REQUESTS)
-    + """, hi, hello, hey, hi there, hello there, hey there, good morning, good afternoon, good evening, morning,
+    + """, hi, hello, hey, hi there, hello there, hey there, good morning, good afternoon, good evening,
     okay, ok, alright, all right, well, so, yeah, yes, sure, just, now, right now, right away, like, you know,
     please, kindly, thanks, thank you, thank you very much, thank you so much, thanks a lot, thanks so much,
     thanks very much, many thanks, cheers, excuse me, sorry, pardon me, actually, basically, i think, i guess,
@@ -102,7 +102,8 @@ STATEMENTS = Phrases("""i like, i love, i have, i make, i get, we like, we love,
 # A sentence that ends in one of these has broken off.
 DANGLING = ARTICLES | _words("and with without to from of at for or but my")
 # An urgent word between these is a noun, is denied, or is part of a story.
-NOT_BEFORE_A_COMMAND = Phrases("""a, an, the, this, that, next, last, first, one, bus, train, tram, pit, full, non,
-    my, your, his, her, our, their, every, not, don't, never, can't, cannot, won't, wouldn't, couldn't, didn't,
-    doesn't, i, he, she, we, they, i'll, we'll, will, would, could, might, did, had to, not to, going to""")
+NOT_BEFORE_A_COMMAND = Phrases("""a, an, the, this, that, next, last, first, one, bus, train, tram, pit,
+    full, non, my, your, his, her, our, their, every, not, don't, never, can't, cannot, won't, wouldn't,
+    couldn't, didn't, doesn't,
+    i, he, she, we, they, i'll, we'll, will, would, could, might, did, had to, not to, going to""")
 NOT_AFTER_A_COMMAND = _words("is was sign signs by for at him her them me")

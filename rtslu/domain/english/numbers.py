@@ -32,7 +32,7 @@ _ORDINAL_OF = {
     for word in (*VALUE_OF, "hundred", *SCALES)
 }
 _CARDINAL_OF = {ordinal: cardinal for cardinal, ordinal in _ORDINAL_OF.items()}
-FRACTION_OF = {
+FRACTION_OF: dict[Phrase, float] = {
     ("a", "half"): 0.5,
     ("one", "half"): 0.5,
     ("a", "quarter"): 0.25,

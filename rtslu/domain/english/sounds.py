@@ -10,10 +10,10 @@ _LETTER_NAMES = dict(zip("abcdefghijklmnopqrstuvwxyz", _NAMES.split(","), strict
 _HISSING = {"S", "Z", "SH", "ZH", "CH", "JH"}
 _VOICELESS = {"P", "T", "K", "F", "TH"}
 
+_SOUNDS = "AA AE AH AO AW AY B CH D DH EH ER EY F G HH IH IY JH K L M N NG OW OY P R S SH T TH UH UW V W Y Z"
+
 HESITATION_SOUNDS = ("AH", "AH M")
-SPEECH_SOUNDS = tuple(
-    "AA AE AH AO AW AY B CH D DH EH ER EY F G HH IH IY JH K L M N NG OW OY P R S SH T TH UH UW V W Y Z".split()  # noqa: SIM905
-)
+SPEECH_SOUNDS = tuple(_SOUNDS.split())
 
 
 def is_english_spelling(word: str) -> bool:

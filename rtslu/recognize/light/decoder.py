@@ -87,7 +87,7 @@ _FILLER = Entry(())
 
 
 class Stream:
-    """A decoder that is never told that the turn is over, so that it can always go on."""
+    """A decoder that can be read in mid-turn. After `stop`, the next frames begin a new turn."""
 
     def __init__(self, vocabulary: Vocabulary, settings: Settings) -> None:
         with memory_file(vocabulary.dictionary()) as words:
@@ -96,22 +96,22 @@ class Stream:
         self.decoder.config["cmn"] = "none"  # Only now: loading the model overwrites it.
         self.decoder.reinit_feat()
         self._vocabulary = vocabulary
-        self._started = False
+        self.started = False
 
     def stop(self) -> None:
-        if self._started:
+        if self.started:
             self.decoder.end_utt()
-        self._started = False
+        self.started = False
 
     def feed(self, cepstra: NDArray[np.float32]) -> None:
-        if not self._started:
+        if not self.started:
             self.decoder.start_utt()
-        self._started = True
+        self.started = True
         self.decoder.process_cep(cepstra.tobytes())
 
     def best_path(self) -> list[Segment]:
         """The best path to the last end of a word, whether or not a sentence may end there."""
-        found = self.decoder.seg() if self._started else None
+        found = self.decoder.seg() if self.started else None
         return [
             Segment(
                 self._vocabulary.entry(segment.word).words,

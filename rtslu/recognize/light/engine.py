@@ -12,7 +12,7 @@ from rtslu.frames import Context
 from rtslu.hypotheses import NBEST, Hypothesis, Recognition
 from rtslu.recognize.confidence import with_word_confidences
 from rtslu.recognize.light.decoder import Segment, words_of
-from rtslu.recognize.light.features import FRAMES_PER_SECOND, FrontEnd, MeanRemover
+from rtslu.recognize.light.features import FRAMES_PER_SECOND, FrontEnd, MeanRemover, Vector
 from rtslu.recognize.light.grammar_search import GrammarSearch
 from rtslu.recognize.light.ngram_search import NgramSearch
 from rtslu.recognize.light.phone_search import phone_loop
@@ -32,7 +32,7 @@ class LightEngine:
         self._ngram = NgramSearch(grammar, trigram, lexicon)
         self._streams = (self._grammar.stream, self._ngram.stream, self._sounds)
         self.begin({})
-        slow = f"{grammar.domain.source}: too large for the light engine's grammar search; its n-gram search runs."
+        slow = f"{grammar.domain.source}: too large for light/grammar, so the light engine uses its n-gram."
         return pronunciation_warnings(grammar) + [slow] * self._grammar.too_large
 
     def begin(self, context: Context) -> None:
@@ -41,27 +41,31 @@ class LightEngine:
         self._part = self._whole.within(context)
         self._grammar.follow(self._part)
         self._front_end, self._mean = FrontEnd(), MeanRemover()
-        self._frames = 0
+        self._cepstra: list[Vector] = []
 
     def feed(self, samples: Samples) -> str:
         self._decode(self._mean.feed(self._front_end.feed(samples)))
-        search = self._ngram if self._grammar.too_large else self._grammar
-        return " ".join(words_of(search.stream.best_path()))
+        return " ".join(words_of(self._ngram.stream.best_path()))
 
-    def recognize(self) -> list[Recognition]:
+    def recognize(self, quick: bool = False) -> list[Recognition]:
         self._decode(self._mean.flush())
-        seconds = max(self._frames, 1) / FRAMES_PER_SECOND
+        seconds = max(len(self._cepstra), 1) / FRAMES_PER_SECOND
         free = self._total(self._sounds.best_path())
+        if quick:
+            path = self._ngram.stream.best_path()
+            best = Hypothesis(" ".join(words_of(path)), acoustic=self._total(path))
+            return [Recognition("light/ngram", (best,), seconds, free)]
         return [self._by_grammar(seconds, free), self._by_ngram(seconds, free)]
 
     def cancel(self) -> None:
         """Its last step is too short to be worth stopping."""
 
-    def _decode(self, cepstra: list[np.ndarray]) -> None:
-        if cepstra:
-            self._frames += len(cepstra)
-            for stream in self._streams:
-                stream.feed(np.array(cepstra, np.float32))
+    def _decode(self, cepstra: list[Vector]) -> None:
+        self._cepstra += cepstra
+        for stream in self._streams:
+            # One that was stopped to be read hears the turn again.
+            if fresh := cepstra if stream.started else self._cepstra:
+                stream.feed(np.array(fresh, np.float32))
 
     def _by_grammar(self, seconds: float, free: float) -> Recognition:
         path = self._grammar.stream.best_path()
@@ -87,7 +91,7 @@ class LightEngine:
     def _total(self, path: list[Segment]) -> float:
         """A path ends with its last whole word, so it is stretched to the length of the turn."""
         frames = sum(segment.frames for segment in path)
-        return sum(segment.acoustic for segment in path) * self._frames / frames if frames else 0.0
+        return sum(segment.acoustic for segment in path) * len(self._cepstra) / frames if frames else 0.0
 
 
 def _signals(path: list[Segment]) -> dict[str, float]:

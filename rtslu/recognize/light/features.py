@@ -67,7 +67,7 @@ class _NoiseSuppressor:
         masked = np.where(signal < 0.85 * peak, 0.2 * peak, signal)
         self._peak = np.maximum(peak, signal)
         gain = np.maximum(masked, self._floor) / self._power
-        return bands * (_SMOOTHING @ np.minimum(np.maximum(gain, 1 / _MAX_GAIN), _MAX_GAIN))
+        return np.asarray(bands * (_SMOOTHING @ np.minimum(np.maximum(gain, 1 / _MAX_GAIN), _MAX_GAIN)))
 
 
 class FrontEnd:

@@ -45,13 +45,15 @@ class NgramSearch:
         self._trigram = _with_repeats(trigram, repeating)
         self._scores: dict[tuple[History, str], float] = {}
         with memory_file(self._arpa()) as model, memory_file("".join(self._class_lines())) as classes:
-            control = f"{{ {classes} }}\n{model} domain {{ {' '.join(map(self._names.__getitem__, self._classes))} }}\n"
+            tags = " ".join(self._names[token] for token in self._classes)
+            control = f"{{ {classes} }}\n{model} domain {{ {tags} }}\n"
             with memory_file(control) as path:
                 settings = {**SETTINGS, "lw": _WEIGHT, "lmctl": str(path), "lmname": "domain"}
                 self.stream = Stream(self._vocabulary, settings)
 
     def sentences(self) -> list[Sentence]:
         """Their acoustic scores leave out the last word or pause, which they all share."""
+        self.stream.stop()  # In mid-utterance, building a lattice reads past the end of an index.
         lattice = self.stream.decoder.get_lattice()
         if lattice is None:
             return []

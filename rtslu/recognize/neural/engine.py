@@ -35,11 +35,11 @@ class NeuralEngine:
     def feed(self, samples: Samples) -> None:
         self._audio.append(samples)
 
-    def recognize(self) -> list[Recognition]:
+    def recognize(self, quick: bool = False) -> list[Recognition]:
         self._run = onnxruntime.RunOptions()
         audio = np.concatenate(self._audio)
         log_probs = self._model.log_probs(audio, self._run)
-        return self._searches.recognize(log_probs, len(audio) / SAMPLE_RATE, self._context)
+        return self._searches.recognize(log_probs, len(audio) / SAMPLE_RATE, self._context, quick)
 
     def cancel(self) -> None:
         self._run.terminate = True

@@ -38,13 +38,13 @@ class Searches:
         self._parts: dict[Grammar, Graph] = {}  # The least recently used first.
 
     def recognize(
-        self, log_probs: NDArray[np.float32], seconds: float, context: Context
+        self, log_probs: NDArray[np.float32], seconds: float, context: Context, quick: bool = False
     ) -> list[Recognition]:
         heard = search(self._open, log_probs, OPEN)
         if self._rescore:
             heard = [path._replace(score=path.score + self._rescore(path.text)) for path in heard]
         found = {
-            "grammar": search(self._part(self._grammar.within(context)), log_probs, GRAMMAR),
+            "grammar": [] if quick else search(self._part(self._grammar.within(context)), log_probs, GRAMMAR),
             "ngram": search(self._ngram, log_probs, NGRAM),
             "open": sorted((path._replace(whole=True) for path in heard), key=lambda path: -path.score),
         }

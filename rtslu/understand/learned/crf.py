@@ -1,4 +1,4 @@
-"""A linear-chain CRF for one intent's slots. Unlike CRFsuite, NumPy takes dense word vectors at full speed."""
+"""A linear-chain CRF for one intent's slots. It is in NumPy, so that it can take dense word vectors."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

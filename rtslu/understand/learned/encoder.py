@@ -2,6 +2,7 @@
 
 import shutil
 from pathlib import Path
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,7 +28,7 @@ class Encoder:
             self._session = onnxruntime.InferenceSession(
                 files["encoder.onnx"], options, ["CPUExecutionProvider"]
             )
-            self._tokenizer = Tokenizer.from_file(str(files["tokenizer.json"]))
+            self._tokenizer = cast(Any, Tokenizer).from_file(str(files["tokenizer.json"]))
         except Exception as error:  # Neither library's errors have a narrower base class.
             raise ValueError(f"the word encoder does not load: {error}") from None
         self._tokenizer.no_padding()
