@@ -1,20 +1,21 @@
 """Fixtures for every test. docs/development.md lists them."""
 
+import functools
 import itertools
 import os
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
 
+from rtslu.select.interpreter import load_interpreter
 from scripts.rig.microphone import VirtualMicrophone
 from scripts.rig.mosquitto import Mosquitto
-from scripts.speech import voices
-
-RTSLU = str(Path(sys.executable).with_name("rtslu"))
+from scripts.rig.site import RTSLU, Client, Site
+from scripts.speech import noise, voices
 
 settings.register_profile("rtslu", derandomize=True, deadline=None, database=None)
 settings.load_profile("rtslu")
@@ -23,6 +24,60 @@ settings.load_profile("rtslu")
 @pytest.fixture(scope="session")
 def speak():
     return voices.speak
+
+
+@pytest.fixture(scope="session")
+def say():
+    """Synthetic speech in a quiet room. Numbers among the texts are pauses, in seconds."""
+
+    def compose(*parts, after=2.0, voice=voices.DEFAULT_VOICE):
+        sounds = (
+            voices.speak(one, voice, pad=0) if isinstance(one, str) else voices.silence(one) for one in parts
+        )
+        audio = np.concatenate([voices.silence(0.5), *sounds, voices.silence(after)])
+        return audio + 0.01 * noise.pink(len(audio) / 16_000 + 1)[: len(audio)]
+
+    return compose
+
+
+@pytest.fixture(scope="session")
+def interpreter():
+    return functools.cache(load_interpreter)
+
+
+@pytest.fixture
+def client(mosquitto):
+    client = Client(mosquitto.port)
+    client.wait_subscribed()
+    yield client
+    client.close()
+
+
+@pytest.fixture
+def start(tmp_path_factory):
+    """Start `rtslu listen` with exactly these arguments."""
+    sites = []
+
+    def launch(*arguments, env=None):
+        sites.append(Site(tmp_path_factory.mktemp("site"), *arguments, env=env))
+        return sites[-1]
+
+    yield launch
+    for site in sites:
+        site.kill()
+        assert "Traceback" not in site.log, site.log
+
+
+@pytest.fixture
+def listen(start, mosquitto, client):
+    """Start `rtslu listen` on standard input and Mosquitto, and wait until it listens."""
+
+    def launch(domain, *arguments, state="listening", source="-"):
+        site = start(domain, "--input", source, "--mqtt", mosquitto.url, *arguments)
+        client.wait_status(state=state)
+        return site
+
+    return launch
 
 
 @pytest.fixture

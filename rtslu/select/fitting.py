@@ -24,6 +24,8 @@ class Recipe:
     stiffness: float = 10.0
     # The name that a module's weights are stored under. Modules that share one are trained together.
     key: Callable[[Candidate], str] = lambda candidate: candidate.module
+    # If set, a recognizer's modules start from weights that are fitted to all of them together.
+    pooled_stiffness: float = 0.0
     signs: Mapping[str, int] | None = None
     # Features that settings with `sense` leave alone.
     through_sense: frozenset[str] = frozenset()
@@ -66,16 +68,19 @@ def _fit_setting(selector: Selector, setting: str, examples: list[Example], reci
         for one in turn:
             rows[recipe.key(one.candidate)].append((one, one.candidate.meaning == example.truth))
     frozen = recipe.through_sense if setting != TYPED else ()
-    modules = {
-        key: weights.module(cases[0][0].candidate).refit(
-            [one.features for one, _ in cases],
-            [right for _, right in cases],
-            recipe.stiffness,
-            recipe.signs,
-            frozen,
+
+    def refit_module(start: Regression, cases: list[tuple[Scored, bool]], stiffness: float) -> Regression:
+        features, targets = [one.features for one, _ in cases], [right for _, right in cases]
+        return start.refit(features, targets, stiffness, recipe.signs, frozen)
+
+    starts = {key: weights.module(cases[0][0].candidate) for key, cases in rows.items()}
+    for recognizer in {key.partition("+")[0] for key in rows} if recipe.pooled_stiffness else ():
+        keys = [key for key in rows if key.partition("+")[0] == recognizer]
+        pooled = refit_module(
+            starts[keys[0]], [case for key in keys for case in rows[key]], recipe.pooled_stiffness
         )
-        for key, cases in rows.items()
-    }
+        starts |= dict.fromkeys(keys, pooled)
+    modules = {key: refit_module(starts[key], cases, recipe.stiffness) for key, cases in rows.items()}
     weights = replace(weights, modules=weights.modules | modules)
     scored = [
         [replace(one, logit=weights.module(one.candidate).logit(one.features)) for one in turn]

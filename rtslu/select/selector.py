@@ -21,7 +21,10 @@ VETOES = (f"{DOUBT}negated", f"{HEARD_DOUBT}negated", f"{DOUBT}mentioned", f"{DO
 # The side of zero that a weight must keep, whatever a small or lopsided corpus suggests.
 SIGNS = {
     **{prefix + name: -1 for prefix in (DOUBT, HEARD_DOUBT) for name in DOUBTS},
-    **dict.fromkeys(("heard_doubts_when_certain", "dissent", "model_cost", "rival", "outscored"), -1),
+    **dict.fromkeys(("heard_off", "heard_off_share", "heard_off_when_certain"), -1),
+    **dict.fromkeys(
+        ("heard_doubts_when_certain", "no_command", "dissent", "model_cost", "rival", "outscored"), -1
+    ),
     **dict.fromkeys(
         ("audio_ignored", "audio_invented", "audio_replaced", "audio_worst", "audio_per_letter"), -1
     ),
@@ -171,4 +174,10 @@ def _merged_features(backers: list[Scored], rival: float, silent: list[Scored]) 
         "no_command": sigmoid(silent[0].logit) if silent else 0.0,
         "agreement": best.features["agreement"],
         "sense": best.features.get("sense", 0.0),
+        **{name: value for name, value in best.features.items() if name.startswith("heard_")},
+        **{
+            f"by_{one.candidate.recognizer}": max(one.logit, _UNLIKELY) - _UNLIKELY
+            for one in reversed(backers)
+            if "/" in one.candidate.recognizer
+        },
     }

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from functools import cache
 from statistics import fmean
 
+from rapidfuzz.distance import Levenshtein
+
 from rtslu.frames import Concept, Frame, Situation, meaning_of
 from rtslu.hypotheses import TYPED, UNKNOWN_WORD, Hypothesis, Recognition
 from rtslu.select.logistic import logit
@@ -56,6 +58,8 @@ def build_slate(
     if setting == NBEST_SETTING and len(recognitions) > 1:
         recognitions = [*recognitions, _pool(recognitions)]
     heard = _transcript(recognitions)
+    if heard and heard[0].name == _OPEN_RECOGNIZER and not heard[1].text:
+        return Slate(setting, "", [])  # The other searches would only force words onto a noise.
     judge = _Judge(doubter, situation, heard[1] if heard and heard[0].seconds else None)
     candidates = [judge.candidate(recognition, model) for recognition in recognitions for model in models]
     _add_agreement(candidates)
@@ -140,6 +144,12 @@ class _Judge:
             found = self._doubts(HEARD_DOUBT, self._heard.text, reading.frames)
             features |= found
             features["heard_doubts_when_certain"] = min(sum(found.values()), 3) * certainty**8
+            heard, own = (one.replace(" ", "") for one in (self._heard.text, text))
+            off = Levenshtein.distance(heard, own)
+            features["heard_off"] = math.log1p(off)
+            features["heard_off_share"] = off / max(len(heard), len(own), 1)
+            features["heard_off_when_certain"] = math.log1p(off) * certainty**8
+            features["heard_certainty"] = certainty
         return features
 
     def _doubts(self, prefix: str, text: str, frames: tuple[Frame, ...]) -> dict[str, float]:

@@ -25,6 +25,9 @@ DOUBTS = {
     "dropped": "a value was said and not used",
     "unexplained": "a word belongs to no part of the command",
     "intruding": "such a word stands inside the command, or beside a value",
+    "usurped": "such a word stands where a value should",
+    "adrift": "such words are all that there is beside the values",
+    "outweighed": "such words are a large part of the sentence",
     "stray": "a minor word belongs to no part of the command",
     "missing": "a word that the grammar needs was not said",
     "clipped": "a minor word of a command without slots was not said",
@@ -142,12 +145,19 @@ def _leftovers(sentence: Sentence, grounds: list[Grounds], ruled_out: set[int]) 
             or min(command, default=index) < index < max(command, default=0)
             for index in content
         ),
+        "usurped": sum(
+            one.outline.leads(sentence.lead(index), slot)
+            for index in content
+            for one in grounds
+            if one.outline
+            for slot in one.outline.slots
+        )
+        > 0,
+        "adrift": bool(content) and all(sentence.words[index] in cues.ARTICLES for index in command - values),
+        "outweighed": 2 * len(content) >= len(command) > 0,
         "stray": sum(sentence.words[index] not in cues.ARTICLES for index in left) - len(content),
-        "dangling": last not in values and sentence.words[-1:] in _BREAKS,
+        "dangling": last not in values and not cues.DANGLING.isdisjoint(sentence.words[-1:]),
     }
-
-
-_BREAKS = {(word,) for word in (*cues.ARTICLES, "and", "with", "to", "from", "of", "at", "for")}
 
 
 def _mentions(sentence: Sentence, grounds: list[Grounds]) -> int:

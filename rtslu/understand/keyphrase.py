@@ -2,7 +2,7 @@
 
 from itertools import groupby
 
-from rtslu.domain.english.cues import LIGHT_WORDS, PLAIN_NEGATORS
+from rtslu.domain.english.cues import LIGHT_WORDS
 from rtslu.domain.grammar import Span
 from rtslu.domain.tree import Slot
 from rtslu.frames import Context, Situation
@@ -81,8 +81,11 @@ def _fill(outline: Outline, sentence: Sentence, spans: list[Span]) -> list[Fille
     options = []
     for span in spans:
         lead = sentence.lead(span.start)
-        if lead in PLAIN_NEGATORS and lead != sentence.words[0] and lead not in outline.symbols:
-            continue  # "... without sugar".
+        if (
+            span.start in sentence.refusals
+            and sentence.words[sentence.refusals[span.start]] not in outline.symbols
+        ):
+            continue
         slots = [slot for slot in outline.slots if slot.list_name == span.list_name]
         for slot in slots:
             led = outline.leads(lead, slot)

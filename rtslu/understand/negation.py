@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from rtslu.domain.english.cues import CONNECTIVES, EXCLUDERS, LIGHT_WORDS, NEGATORS
+from rtslu.domain.english.cues import CONNECTIVES, EXCLUDERS, LIGHT_WORDS, NEGATORS, WEAK_NEGATORS
 from rtslu.domain.grammar import Span
 from rtslu.understand.grounding import Grounds
 from rtslu.understand.sentence import Sentence
@@ -25,7 +25,7 @@ def negation(sentence: Sentence, grounds: list[Grounds]) -> Negation:
     denied, explained = 0, set[int]()
     for index, word in enumerate(words):
         length = EXCLUDERS.length_at(words, index)
-        if not (length or word in NEGATORS) or index in owners or index in explained:
+        if not (length or word in NEGATORS or word in WEAK_NEGATORS) or index in owners or index in explained:
             continue
         if sentence.harmless[index] and word != "no":
             continue
@@ -36,19 +36,21 @@ def negation(sentence: Sentence, grounds: list[Grounds]) -> Negation:
         elif struck:
             one, slot = next(owners[at] for at in range(struck[0].start, struck[0].end) if at in owners)
             apart = struck[0].start > index + 1
-            denied += not (
-                one.outline and word in one.fit.found and (apart or (word, slot) in one.outline.pairs)
-            )
+            denied += not (one.outline and word in one.fit.found and (apart or one.outline.leads(word, slot)))
         elif any(word in one.fit.found for one in grounds):
             continue
         # "A latte no mocha" may be a correction, so it is no safe exclusion.
-        elif length and scope and not (word == "no" and scope[0].list_name in used_lists):
+        elif length and scope and not (word == "no" and _lists_at(sentence, scope[0].start) & used_lists):
             explained.update(range(index, scope[-1].end))
         elif word == "but" and index + 1 < len(words) and EXCLUDERS.length_at(words, index + 1):
             explained.add(index)
-        else:
+        elif word not in WEAK_NEGATORS:
             denied += all(one.outline for one in grounds)  # Without a grammar, the word may be the intent.
     return Negation(denied, explained)
+
+
+def _lists_at(sentence: Sentence, index: int) -> set[str]:
+    return {span.list_name for span in sentence.spans_from.get(index, ())}
 
 
 def _scope(sentence: Sentence, index: int, grounds: list[Grounds]) -> list[Span]:

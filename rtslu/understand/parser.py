@@ -122,7 +122,8 @@ class Parser:
             for first, cost in reach.words.get(reading[0], ()):
                 if (target := top.follow(first, reading[1:])) is not None:
                     yield index + 1, target, take(index + 1, cost)
-        for span in sentence.spans_from.get(index, ()):
+        is_refused = sentence.refusals.get(index, -1) >= item.end  # And the grammar did not take that word.
+        for span in () if is_refused else sentence.spans_from.get(index, ()):
             for slot, target, cost in reach.slots.get(span.list_name, ()):
                 yield span.end, target, take(span.end, cost, (slot, span))
         for slot, target, cost in reach.free_slots:

@@ -6,7 +6,15 @@ from datetime import datetime
 from functools import cached_property, lru_cache
 from typing import Any
 
-from rtslu.domain.english.cues import ARTICLES, CONNECTIVES, HARMLESS, HESITATIONS, STATEMENTS
+from rtslu.domain.english.cues import (
+    ARTICLES,
+    CONNECTIVES,
+    HARMLESS,
+    HESITATIONS,
+    ONE_LETTER_WORDS,
+    PLAIN_NEGATORS,
+    STATEMENTS,
+)
 from rtslu.domain.grammar import Grammar, Span
 from rtslu.domain.spoken import Token, tokenize
 from rtslu.frames import Evidence
@@ -54,9 +62,21 @@ class Sentence:
         """Those inside no longer one, in spoken order."""
         kept: list[Span] = []
         for span in sorted(self.spans, key=lambda span: (span.start, -span.end)):
+            if self.words[span.start : span.end] in ONE_LETTER_WORDS and len(self.words) > 1:
+                continue
             if not kept or span.end > kept[-1].end or span[:2] == kept[-1][:2]:
                 kept.append(span)
         return kept
+
+    @cached_property
+    def refusals(self) -> dict[int, int]:
+        """For each token of a value as in "... without sugar", the place of the negative word."""
+        return {
+            index: span.start - 1
+            for span in self.longest_spans
+            if span.start > 1 and self.words[span.start - 1] in PLAIN_NEGATORS
+            for index in range(span.start, span.end)
+        }
 
     @cached_property
     def harmless(self) -> list[bool]:

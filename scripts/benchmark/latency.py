@@ -1,4 +1,4 @@
-"""From the end of the speech to an MQTT subscriber, with barista orders in kitchen noise at real-time pace."""
+"""From the end of the speech to an MQTT subscriber, with orders in kitchen noise at real-time pace."""
 
 import time
 

@@ -41,9 +41,8 @@ def main() -> None:
         time.sleep(1)
     results = client.messages["result"]
     began = Counter(one["id"] for one in client.messages["speech"] if one["event"] == "began")
-    print(
-        f"{len(began)} turns, {len(results)} results; one each: {began == Counter(one['id'] for one in results)}"
-    )
+    one_each = began == Counter(one["id"] for one in results)
+    print(f"{len(began)} turns, {len(results)} results; one each: {one_each}")
     understood = defaultdict(list)
     for one in results:
         if one["frames"]:

@@ -63,7 +63,7 @@ def main() -> None:
         time.sleep(0.5)
         false = len(client.messages["frame/stop"]) - seen
         print(
-            f"{false} false stops in {seconds / 60:.0f} minutes of other speech: {false * 3600 / seconds:.1f} an hour"
+            f"{false} false stops in {seconds / 60:.0f} min of speech: {false * 3600 / seconds:.1f} an hour"
         )
 
 

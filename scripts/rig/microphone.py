@@ -8,6 +8,7 @@ from pathlib import Path
 from scripts.rig.waiting import wait_until
 
 SINK = "room"
+PLAY = ("paplay", "--latency-msec=200")
 HISS_VOLUME = 5_000  # About -70 dB: a real microphone never gives exact zeros.
 # ALSA sees this device alone, so the machine's own microphones are never opened.
 ALSA_CONFIG = "pcm.pulse { type pulse }\nctl.pulse { type pulse }\n"
@@ -61,7 +62,21 @@ class VirtualMicrophone:
 
     def play(self, path: Path) -> None:
         """Speak a file into the microphone. This takes as long as the file."""
-        subprocess.run(["paplay", "--latency-msec=200", path], env=os.environ | self.env, check=True)
+        subprocess.run([*PLAY, f"--device={SINK}", path], env=os.environ | self.env, check=True)
+
+    def prompt(self, path: Path) -> subprocess.Popen[bytes]:
+        """Start a file on the default loudspeaker, as a dialogue manager would."""
+        return subprocess.Popen([*PLAY, path], env=os.environ | self.env)
+
+    def cancel_echo(self) -> None:
+        """Make the defaults those of the sound server's echo canceller, as docs/deployment.md does."""
+        masters = f"source_master={SINK}.monitor", f"sink_master={SINK}"
+        method = "aec_method=webrtc", "aec_args='analog_gain_control=0 digital_gain_control=0'"
+        self.pactl(
+            "load-module", "module-echo-cancel", *masters, *method, "source_name=clean", "sink_name=prompts"
+        )
+        self.pactl("set-default-source", "clean")
+        self.pactl("set-default-sink", "prompts")
 
     def pactl(self, *arguments: str) -> str:
         return subprocess.check_output(["pactl", *arguments], env=os.environ | self.env, text=True)

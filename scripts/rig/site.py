@@ -49,6 +49,10 @@ class Client:
         body = payload if isinstance(payload, bytes) else json.dumps(payload)
         self._client.publish(self._prefix + topic, body, 1, retain).wait_for_publish(30)
 
+    def flood(self, topic: str, payload: Any, count: int) -> None:
+        for _ in range(count):
+            self._client.publish(self._prefix + topic, json.dumps(payload))
+
     def request(self, topic: str, payload: Any) -> Json:
         """Publish, and return the ack."""
         seen = len(self.messages["ack"])

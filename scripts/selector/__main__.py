@@ -12,7 +12,8 @@ from rtslu.frames import meaning_of
 from rtslu.hypotheses import TYPED, Hypothesis, Recognition
 from rtslu.select.fitting import Example, Recipe, fit_selector
 from rtslu.select.interpreter import load_interpreter
-from rtslu.select.selector import ANY_RECOGNIZER, SIGNS, Selector
+from rtslu.select.logistic import Regression
+from rtslu.select.selector import ANY_RECOGNIZER, SIGNS, Selector, Weights
 from rtslu.select.slate import DOUBT, Candidate
 from rtslu.storage import MODELS, write_text
 from rtslu.understand.doubts import DOUBTS
@@ -49,8 +50,11 @@ def _key(candidate: Candidate) -> str:
 
 
 def fit(cases: list[Case]) -> Selector:
-    recipe = Recipe(stiffness=2.0, key=_key, signs=SIGNS, through_sense=TEXT_ONLY)
-    return fit_selector(Selector({}), (example for _, _, example in cases), recipe)
+    recipe = Recipe(stiffness=15.0, pooled_stiffness=6.0, key=_key, signs=SIGNS, through_sense=TEXT_ONLY)
+    # A doubt that these domains never raise must still count for something in another.
+    wary = Regression(0.0, {DOUBT + name: -1.5 for name in DOUBTS})
+    start = {f"{ANY_RECOGNIZER}+{model.name}": wary for model in _interpreter(cases[0][0]).models}
+    return fit_selector(Selector({TYPED: Weights(start)}), (example for _, _, example in cases), recipe)
 
 
 def report(cases: list[Case], tallies: dict[tuple[str, str], Counter[str]], selector: Selector) -> None:

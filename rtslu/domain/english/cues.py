@@ -25,6 +25,7 @@ class Phrases:
 
 HESITATIONS = _words("uh um er erm ah eh hm hmm mm uhm umm uhh oh")
 ARTICLES = _words("a an the")
+ONE_LETTER_WORDS = {("a",), ("i",)}  # Far likelier than the letters.
 CONNECTIVES = _words("and then also plus")
 YES_OR_NO = _words("yes yeah yep yup sure correct no nope nah")
 # A sentence keeps its point without these. "On", "off", "up" and "down" are not among them.
@@ -73,7 +74,7 @@ HARMLESS = Phrases(
     that's it, that'll be all, as well, too, go ahead and, how about, what about, i wanna, i'm after, gimme,
     give me, get me, make me, give us, get us, make us, tell me, do you know, i was wondering if, i wonder if,
     i could get, i could have, you could, is it possible to, is it possible to get, would it be possible to,
-    would it be possible to get, would you mind, and, then, also, plus"""
+    would it be possible to get, would you mind, mate, buddy, sir, my friend, and, then, also, plus"""
 )
 
 # After these, a value replaces an earlier one of its kind.
@@ -83,10 +84,11 @@ REPAIRS = Phrases("""no, nope, wait, sorry, oops, i mean, i meant, actually, rat
 # They rule out the value that follows, and leave the rest of the sentence standing.
 EXCLUDERS = Phrases("no, not, without, minus, except, hold the, skip the, leave out, instead of, rather than")
 NEGATORS = _words("""
-    no not without minus except hold skip instead rather than don't doesn't didn't won't wouldn't can't cannot
-    couldn't shouldn't isn't aren't never nevermind none nothing neither nor nope nah forget cancel scratch
-    avoid allergic hate dislike free stop quit refuse kidding joking but remove zero
+    no not without except instead don't doesn't didn't won't wouldn't can't cannot couldn't shouldn't isn't
+    aren't never nevermind none nothing neither nor nope nah forget cancel scratch allergic kidding joking
 """)
+# These deny only a value that follows them.
+WEAK_NEGATORS = _words("but minus hold skip than avoid hate dislike stop quit refuse remove zero")
 # Every recognizer must be able to hear these, or it would take "without" for "with".
 PLAIN_NEGATORS = _words("no not without don't")
 

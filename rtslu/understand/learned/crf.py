@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 from rtslu.understand.learned.chain import Scores, Tagging, constraints, decode, labels_of, slots_of
 from rtslu.understand.learned.encoder import Encoder
 from rtslu.understand.learned.features import token_features
-from rtslu.understand.learned.lessons import Lesson
+from rtslu.understand.learned.lessons import Lesson, recombined
 from rtslu.understand.sentence import Sentence
 
-_PENALTY = 0.1
+_PENALTY = 0.4
 _ITERATIONS = 60
+_MORE, _ENOUGH = 5, 400  # Recombined sentences for each real one, up to this many in all.
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +46,8 @@ def train_crf(lessons: Sequence[Lesson], intent: str, encoder: Encoder | None) -
     from scipy.optimize import minimize
     from scipy.sparse import csr_array
 
+    if encoder:
+        lessons = [*lessons, *recombined(lessons, min(_MORE * len(lessons), max(_ENOUGH - len(lessons), 0)))]
     slots = slots_of(lessons, intent)
     labels = 2 * len(slots) + 1
     # Tokens go by position and then by sentence, longest first, so that each step is one slice.

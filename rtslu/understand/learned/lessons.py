@@ -1,9 +1,12 @@
 """Labelled utterances, prepared once for every model and every fold."""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
+from itertools import cycle, islice
+from random import Random
 from typing import NamedTuple
 
 from rtslu.corpus import Utterance
@@ -91,6 +94,27 @@ class Lesson:
         )
         starts = range(len(sentence.words)) if words else ()
         return [(at, at + len(words)) for at in starts if sentence.words[at : at + len(words)] == words]
+
+
+def recombined(lessons: Sequence[Lesson], count: int) -> list[Lesson]:
+    """More sentences, with each value swapped for another of its slot, so that context counts."""
+    said: dict[tuple[str, str], list[str]] = {}
+    for lesson in lessons:
+        for start, end, (intent, slot, _) in lesson.segments:
+            said.setdefault((intent, slot), []).append(lesson.sentence.written(start, end))
+    random, made = Random(0), []
+    for lesson in islice(cycle(lessons), count):
+        sentence, text, done = lesson.sentence, "", 0
+        frames, spans = [], []
+        for start, end, (intent, slot, _) in lesson.segments:
+            value = random.choice(said[intent, slot])
+            text += sentence.text[done : sentence.tokens[start].start]
+            frames.append(Frame(intent, {slot: value}))
+            spans.append((len(text), len(text) + len(value), slot))
+            text, done = text + value, sentence.tokens[end - 1].end
+        utterance = Utterance(text=text + sentence.text[done:], frames=tuple(frames), spans=tuple(spans))
+        made.append(replace(lesson, utterance=utterance))
+    return made
 
 
 def lessons_of(

@@ -1,0 +1,140 @@
+"""Turn taking with the real engines, on synthetic speech that comes as fast as it is read."""
+
+import asyncio
+
+import numpy as np
+import pytest
+
+import rtslu
+from rtslu.frames import describe_frames
+from scripts.speech import noise, voices
+
+ORDER, LATTE = "can I get a large latte", 'orderDrink size="large" drink="latte"'
+KITCHEN = 'goTo place="kitchen"'
+
+
+class Script:
+    """An audio source. Between its sounds, it may call the listener."""
+
+    name, live = "script", False
+
+    def __init__(self, steps):
+        self.steps, self.listener = steps, None
+
+    async def chunks(self):
+        for step in self.steps:
+            if callable(step):
+                await step(self.listener)
+            else:
+                yield step if isinstance(step, rtslu.Chunk) else rtslu.Chunk(step.astype(np.float32))
+
+
+def results_of(domain, *steps, **options):
+    async def run():
+        source = Script(steps)
+        async with rtslu.Listener(domain, source, rtslu.Options(**options)) as source.listener:
+            return [result async for result in source.listener.results()]
+
+    return asyncio.run(run())
+
+
+def heard(domain, *steps, **options):
+    return [describe_frames(one.frames) or one.reason for one in results_of(domain, *steps, **options)]
+
+
+def commands(domain, *steps, **options):
+    return [describe_frames(one.frames) for one in results_of(domain, *steps, **options) if one.frames]
+
+
+def test_a_pause_in_an_unfinished_sentence_does_not_end_the_turn(say):
+    turns = say("can I get a,", 1.2, "large latte"), say("show me the menu", 0.6, ORDER, after=0)
+    assert heard("coffee", *turns) == [LATTE, "showMenu", LATTE]
+
+
+@pytest.mark.parametrize("engine", ["light", "neural"])
+def test_one_turn_never_colours_the_next(say, engine):
+    order = np.resize(say(ORDER), 512 * 125)
+    shout = np.resize(1.9 * say("how much is a brownie", voice="john"), 512 * 125)
+    first, _, again = results_of("coffee", order, shout, order, engine=engine)
+    assert describe_frames(first.frames) == describe_frames(again.frames) == LATTE
+    assert again.confidence == pytest.approx(first.confidence, abs=0.03)
+
+
+def test_a_budget_limits_the_wait_for_engines_but_not_for_the_user(say):
+    (result,) = results_of("coffee", say("can I get a,", 0.5, "large latte"), budget_ms=0)
+    assert "neural/grammar" in result.late
+
+
+def test_speech_that_never_ends_is_too_long(say):
+    assert heard("coffee", say(*[ORDER] * 22), engine="light")[0] == "too-long"
+
+
+def test_commands_are_heard_over_babble_that_never_stops(say):
+    speech = say(4, ORDER, 6, "show me the menu", 25, ORDER, 3)
+    assert commands("coffee", noise.mix(speech, noise.babble(50), 13)) == [LATTE, "showMenu", LATTE]
+
+
+def test_noise_and_other_speech_give_no_command(say):
+    sounds = [noise.NOISES[name](6, 0) for name in ("pink", "motor", "babble")]
+    talk = [say(text) for text in ("the bus stop is over there", "don't stop", "my kitchen is a mess")]
+    assert commands("robot", *talk, *sounds) == []
+
+
+def test_a_turn_with_a_hole_is_rejected(say):
+    audio = say(ORDER)
+    assert heard("coffee", audio[:16_000], rtslu.Chunk(audio[17_000:], gap=True), audio) == [
+        "audio-gap",
+        LATTE,
+    ]
+
+
+def test_the_wake_phrase_works_in_one_breath_or_two(say):
+    turns = (
+        "go to the kitchen",
+        "hey Marvin go to the kitchen",
+        "hey Marvin",
+        "follow me",
+        "turn around",
+        "stop",
+    )
+    assert commands("robot", *map(say, turns), wake_phrase="Hey Marvin") == [KITCHEN, "follow", "stop"]
+
+
+def test_push_to_talk_holds_the_turn_but_not_an_urgent_command(say):
+    async def done(listener):
+        await listener.done()
+        while listener.status().talking:
+            await asyncio.sleep(0.01)
+
+    steps = say("follow me"), rtslu.Listener.talk, say("go to the,", 2.5, "kitchen"), done, say("stop")
+    assert heard("robot", *steps, rtslu.Listener.talk, done, push_to_talk=True) == [
+        KITCHEN,
+        "stop",
+        "no-speech",
+    ]
+
+
+def test_a_voice_further_off_is_ignored(say):
+    assert heard("coffee", 0.05 * say("show me the menu"), say(ORDER), min_level_db=-30) == [LATTE]
+
+
+def test_urgent_commands_fire_in_mid_turn_but_not_past_mute(say):
+    async def mute(listener):
+        await listener.set(mute=True)
+
+    over_motor = noise.mix(say("stop"), noise.motor(5), 10)
+    long_turn = say("go to the kitchen and then stop you are going to hit the table")
+    results = results_of(
+        "robot", long_turn, say("stop stop stop"), say("no wait stop"), over_motor, mute, say("stop")
+    )
+    assert [describe_frames(one.frames) for one in results] == ["stop"] * 4
+    assert results[0].speech[1] < len(long_turn) / 16_000 - 2.5
+
+
+def test_the_echo_after_a_mute_is_not_heard(say):
+    async def blink(listener):
+        await listener.set(mute=True)
+        await listener.set(mute=False)
+
+    echo = np.concatenate([voices.speak("halt", pad=0), voices.silence(2)])
+    assert heard("robot", blink, echo, say("follow me"), echo_tail_ms=1000) == ["follow"]

@@ -1,0 +1,140 @@
+import json
+
+import numpy as np
+import pytest
+
+from rtslu.domain.load import grammar_from_text, load_grammar
+from rtslu.domain.ngram import estimate_trigram
+from rtslu.errors import ModelError
+from rtslu.recognize.light.engine import LightEngine
+from rtslu.recognize.neural.engine import NeuralEngine
+from rtslu.recognize.parakeet import store
+from rtslu.recognize.parakeet.folder import GRAPH, MANIFEST, WEIGHTS
+from rtslu.recognize.parakeet.model import AcousticModel
+from rtslu.storage import MODELS
+
+WRITTEN = """
+intents: {show: {data: [{sentences: ["Show {thing} [in room {room}]"]}]}}
+lists:
+  thing: {values: [PM2.5, B&B, Café Zoë, Zorblax, Siobhan, Route 66]}
+  room: {range: {from: 0, to: 20}}
+rtslu: {pronounce: {Siobhan: shiv awn}}
+"""
+
+
+@pytest.fixture(scope="module", params=["light", "neural"])
+def engine(request):
+    return LightEngine() if request.param == "light" else NeuralEngine(store.ensure_model(None))
+
+
+def recognize(engine, audio, context=None):
+    engine.begin(context or {})
+    engine.feed(audio)
+    return {one.name.partition("/")[2]: one for one in engine.recognize()}
+
+
+def configure(engine, grammar):
+    return engine.configure(grammar, estimate_trigram(grammar))
+
+
+def test_every_search_hears_an_order_and_verification_tells_it_from_other_speech(engine, speak):
+    assert configure(engine, load_grammar("coffee")) == []
+    order = recognize(engine, speak("can I get a large mocha with soy milk"))
+    for heard in order.values():
+        best, texts = heard.hypotheses[0], [one.text for one in heard.hypotheses]
+        assert best.text.endswith("large mocha with soy milk") and len(set(texts)) == len(texts)
+    assert len(order["ngram"].hypotheses[0].word_confidences) == 9
+    other = recognize(engine, speak("can I get a taxi to the airport"))
+    assert "latte" not in other["ngram"].hypotheses[0].text
+
+    def gap(heard):
+        return heard.hypotheses[0].acoustic - heard.verification if heard.hypotheses else -np.inf
+
+    assert gap(other["grammar"]) < gap(order["grammar"]) - 10
+
+
+def test_the_same_audio_gives_the_same_answer_whatever_came_before(engine, speak):
+    configure(engine, load_grammar("coffee"))
+    first = recognize(engine, speak("two large lattes"))
+    recognize(engine, 0.1 * speak("what is on the menu", "john"))
+    assert recognize(engine, speak("two large lattes")) == first
+    assert all(
+        not any(one.text for one in heard.hypotheses)
+        for heard in recognize(engine, np.zeros(9, "f")).values()
+    )
+
+
+def test_a_context_narrows_the_search(engine, speak):
+    configure(engine, load_grammar("coffee"))
+    assert recognize(engine, speak("yes"), {"ask": "confirm"})["grammar"].hypotheses[0].text == "yes"
+    assert "yes" not in [one.text for one in recognize(engine, speak("yes"))["grammar"].hypotheses]
+
+
+def test_a_word_that_cannot_be_said_is_reported(engine):
+    assert "東京" in configure(engine, grammar_from_text(WRITTEN.replace("Zorblax", "東京")))[0]
+
+
+@pytest.mark.parametrize("engine_name", ["light", "both"])
+def test_written_forms_are_heard_and_come_back_as_written(run_rtslu, wav, tmp_path, engine_name):
+    (tmp_path / "domain.yaml").write_text(WRITTEN)
+    said = {
+        "P M two point five": "PM2.5",
+        "B and B": "B&B",
+        "cafe Zoe": "Café Zoë",
+        "Zorblax": "Zorblax",
+        "shivawn": "Siobhan",
+        "route sixty six": "Route 66",
+    }
+    files = [wav(f"show {text} in room zero") for text in said]
+    done = run_rtslu("understand", tmp_path / "domain.yaml", *files, "--engine", engine_name)
+    found = [[frame["slots"] for frame in json.loads(line)["frames"]] for line in done.stdout.splitlines()]
+    assert found == [[{"thing": value, "room": 0}] for value in said.values()]
+
+
+def test_a_users_language_model_rescores_the_open_search(tmp_path, speak):
+    pytest.importorskip("kenlm")
+    heard = {}
+    for word in ("grey", "gray"):
+        grammar = grammar_from_text(f"intents: {{a: {{data: [{{sentences: [{word} paint]}}]}}}}")
+        (tmp_path / "lm.arpa").write_text(estimate_trigram(grammar).to_arpa())
+        engine = NeuralEngine(store.ensure_model(None), tmp_path / "lm.arpa")
+        configure(engine, grammar)
+        heard[word] = recognize(engine, speak("grey paint"))["open"].hypotheses[0].text
+    assert heard == {"grey": "grey paint", "gray": "gray paint"}
+    with pytest.raises(ModelError, match="language model"):
+        NeuralEngine(store.ensure_model(None), tmp_path)
+
+
+def test_a_model_folder_needs_no_network_and_damage_is_named(tmp_path, monkeypatch):
+    for name in (MANIFEST, GRAPH, WEIGHTS):
+        (tmp_path / name).symlink_to(store.ensure_model(None) / name)
+    monkeypatch.delattr(store, "_download")
+    assert store.ensure_model(tmp_path) == tmp_path
+    (tmp_path / WEIGHTS).unlink()
+    (tmp_path / WEIGHTS).write_bytes(b"cut")
+    with pytest.raises(ModelError, match="damaged"):
+        store.ensure_model(tmp_path)
+
+
+def test_an_interrupted_conversion_starts_again(tmp_path, speak):
+    (tmp_path / WEIGHTS).write_bytes(b"cut")
+    (tmp_path / f".0.{GRAPH}").write_bytes(b"draft")
+    fresh, usual = (AcousticModel(store.ensure_model(folder)) for folder in (tmp_path, None))
+    assert np.array_equal(fresh.log_probs(speak("yes")), usual.log_probs(speak("yes")))
+    assert not (tmp_path / f".0.{GRAPH}").exists()
+    (tmp_path / WEIGHTS).unlink()
+
+
+def test_the_converted_model_agrees_with_transformers(speak):
+    """Opt in by installing torch, transformers and librosa."""
+    transformers = pytest.importorskip("transformers")
+    pinned, audio = json.loads((MODELS / "acoustic.json").read_text()), speak("can I get a large latte")
+    load = {"pretrained_model_name_or_path": pinned["repository"], "revision": pinned["revision"]}
+    inputs = transformers.AutoFeatureExtractor.from_pretrained(**load)(
+        audio, sampling_rate=16_000, return_tensors="pt"
+    )
+    theirs = (
+        transformers.AutoModelForCTC.from_pretrained(**load)(**inputs).logits[0].softmax(-1).detach().numpy()
+    )
+    ours = np.exp(AcousticModel(store.ensure_model(None)).log_probs(audio))
+    assert np.abs(ours - theirs[: len(ours)]).sum(axis=1).mean() < 0.1
