@@ -49,6 +49,8 @@ def _in_words(report: dict[str, Value], out: Path) -> Iterator[str]:
     samples = " and sentences sampled from the grammar" * report["has_grammar"]
     models = "the CRF, the two-level model and the classifier"
     yield f"Trained {models} on {report['module_turns']:,} turns{samples}."
+    if report["chatter"]:
+        yield f"{report['chatter']} of them are built-in small talk, as no line is labelled out of domain."
     if report["encoder"]:
         yield "The CRF uses word vectors, for slot values that it has not seen."
     yield f"Trained the selector on {report['selector_turns']:,} turns. {report['why']}"

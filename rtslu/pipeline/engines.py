@@ -81,7 +81,8 @@ class Engines:
 
     async def watch(self) -> None:
         """Raise whatever ends a supervisor."""
-        await asyncio.shield(asyncio.gather(*self._running))
+        done, _ = await asyncio.wait(self._running, return_when=asyncio.FIRST_COMPLETED)
+        done.pop().result()
 
     async def close(self) -> None:
         await stop(*self._running)

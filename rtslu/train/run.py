@@ -7,6 +7,7 @@ from typing import Literal
 
 from rtslu.corpus import Utterance, read_corpus
 from rtslu.domain.compile import compile_domain
+from rtslu.domain.english.chatter import CHATTER
 from rtslu.domain.load import grammar_from_text, locate, read_domain_text
 from rtslu.domain.ngram import estimate_trigram
 from rtslu.domain.tree import Domain, is_topic_safe
@@ -47,12 +48,19 @@ def train_folder(
         turns = turns_of(untrained_interpreter(grammar), utterances, options or Options(), track=track)
     else:
         turns = [Turn(one, one.recognitions()) for one in utterances if one.recognitions()]
+    # Without a grammar or such turns, nothing would ever have shown the models what is no command.
+    chatter = CHATTER[: len(turns)] if not grammar.rules and all(one.frames for one in utterances) else ()
+    others = [
+        Utterance(text=text, frames=(), session=f"chatter {at // 6}") for at, text in enumerate(chatter)
+    ]
+    turns += [Turn(one, one.recognitions()) for one in others]
     wanted = encoder == "on" or (encoder == "auto" and has_open_slots(reader, utterances))
     workshop = Workshop(reader, turns, Encoder.download() if wanted else None, track)
     interpreter, for_modules, for_selector, why = train_allocated(workshop, workshop.everything, allocation)
     transcripts = [one for one in read_corpus(corpus) if one.text]
     report = {
-        "turns": len(turns),
+        "turns": len(turns) - len(chatter),
+        "chatter": len(chatter),
         "transcripts": len(transcripts),
         "module_turns": for_modules,
         "selector_turns": for_selector,

@@ -10,12 +10,12 @@ from scripts.rig.waiting import wait_until
 SINK = "room"
 PLAY = ("paplay", "--latency-msec=200")
 HISS_VOLUME = 5_000  # About -70 dB: a real microphone never gives exact zeros.
-# ALSA sees this device alone, so the machine's own microphones are never opened.
-ALSA_CONFIG = "pcm.pulse { type pulse }\nctl.pulse { type pulse }\n"
+# ALSA sees this device alone, so the machine's own are never opened. PortAudio aborts without a default.
+ALSA_CONFIG = "pcm.pulse { type pulse }\npcm.default { type pulse }\nctl.pulse { type pulse }\n"
 
 
 class VirtualMicrophone:
-    """Processes that are given `env` have one audio device, named `pulse`."""
+    """Processes that are given `env` have one microphone, named both `pulse` and `default`."""
 
     device = "pulse"
 
@@ -70,7 +70,9 @@ class VirtualMicrophone:
 
     def cancel_echo(self) -> None:
         """Make the defaults those of the sound server's echo canceller, as docs/deployment.md does."""
-        masters = f"source_master={SINK}.monitor", f"sink_master={SINK}"
+        # The module refuses a sink's own monitor, so that goes under another name.
+        self.pactl("load-module", "module-remap-source", f"master={SINK}.monitor", "source_name=raw")
+        masters = "source_master=raw", f"sink_master={SINK}"
         method = "aec_method=webrtc", "aec_args='analog_gain_control=0 digital_gain_control=0'"
         self.pactl(
             "load-module", "module-echo-cancel", *masters, *method, "source_name=clean", "sink_name=prompts"

@@ -61,11 +61,11 @@ class Client:
             lambda: [one for one in self.messages["ack"][seen:] if one["topic"] == topic], "an ack"
         )[0]
 
-    def wait_for(self, topic: str, count: int = 1, timeout: float = 60) -> Json:
+    def wait_for(self, topic: str, count: int = 1, timeout: float = 30) -> Json:
         """The `count`th message on the topic."""
         return wait_until(lambda: self.messages[topic][count - 1 :], f"{topic} {count}", timeout)[0]
 
-    def wait_status(self, timeout: float = 120, **wanted: Any) -> Json:
+    def wait_status(self, timeout: float = 45, **wanted: Any) -> Json:
         def matching() -> list[Json]:
             return [one for one in self.messages["status"][-1:] if wanted.items() <= one.items()]
 

@@ -7,7 +7,7 @@ from typing import TypeVar
 Found = TypeVar("Found")
 
 
-def wait_until(condition: Callable[[], Found], what: str, timeout: float = 60) -> Found:
+def wait_until(condition: Callable[[], Found], what: str, timeout: float = 40) -> Found:
     """The condition's first true value. The timeout is generous, since a busy machine is no failure."""
     deadline = time.monotonic() + timeout
     while not (found := condition()):

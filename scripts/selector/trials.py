@@ -8,8 +8,9 @@ from random import Random
 from rtslu.audio.files import read_audio
 from rtslu.audio.sources import Samples
 from rtslu.corpus import Utterance, read_corpus
+from rtslu.domain.english.chatter import CHATTER
 from rtslu.domain.load import load_grammar
-from scripts.selector.chatter import CHATTER
+from rtslu.frames import Frame
 from scripts.selector.variations import Variations
 from scripts.speech import noise, voices
 
@@ -19,6 +20,17 @@ RECORDED_NOISES = ("kitchen", "city", "coffee-shop")
 VOICES = ("ljspeech", "john", "ljspeech", "john", "cori", "espeak")
 SPOKEN_PER_DOMAIN, TYPED_PER_DOMAIN, SPELT = 112, 840, 150
 CONFIRMING = {"ask": "confirm"}
+# Short words, many of them close to a command.
+_WORDS = """
+top|shop|step|stock|stuff|spot|stomp|start|salt|hold|hot|hall|so|snow|note|now|nose|low|though|new|none
+guess|less|yet|yellow|chess|yesterday|year|collect|hello|okay|sorry|maybe|really|what|wow|hey|well|right
+mummy|ouch|goodbye|cheers|never|later|lovely|anyway|listen|seven|twenty|people|morning|contain|happy
+"""
+OTHER_TALK = (*CHATTER, *_WORDS.replace("|", " ").split())
+ONE_WORD = {
+    "yes": "confirm", "yeah": "confirm", "correct": "confirm", "no": "deny", "nope": "deny",
+    "stop": "stop", "halt": "stop", "continue": "resume",
+}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -36,7 +48,7 @@ def barista_domain(data: Path) -> str:
 def typed_trials(data: Path) -> Iterator[tuple[str, Utterance]]:
     for domain in (*EXAMPLES, barista_domain(data)):
         yield from ((domain, one) for one in Variations(load_grammar(domain), 1).mixture(TYPED_PER_DOMAIN))
-        yield from ((domain, Utterance(id="chatter", text=text, frames=())) for text in CHATTER)
+        yield from ((domain, Utterance(id="chatter", text=text, frames=())) for text in OTHER_TALK)
 
 
 class SpokenTrials:
@@ -47,7 +59,14 @@ class SpokenTrials:
         self._noises = [*recorded, *recorded, *(make(30, 0) for make in noise.NOISES.values())]
 
     def __iter__(self) -> Iterator[Trial]:
-        for source in (self._orders, self._spelling, self._examples, self._chatter, self._noise_alone):
+        for source in (
+            self._orders,
+            self._spelling,
+            self._examples,
+            self._chatter,
+            self._noise_alone,
+            self._one_word,
+        ):
             yield from source()
 
     def _orders(self) -> Iterator[Trial]:
@@ -68,7 +87,7 @@ class SpokenTrials:
                 yield Trial(self._spoken(one.text), [(domain, one)])
 
     def _chatter(self) -> Iterator[Trial]:
-        for text in CHATTER:
+        for text in OTHER_TALK:
             robot = ("robot", Utterance(id="chatter", text=text, frames=(), context=CONFIRMING))
             yield Trial(self._spoken(text), [robot, self._elsewhere(("coffee", "guidance", self._barista))])
 
@@ -77,6 +96,12 @@ class SpokenTrials:
             stretch = noise.random_stretch(sound, self._random.randrange(12_000, 50_000), seed)
             robot = ("robot", Utterance(id="noise", frames=(), context=CONFIRMING))
             yield Trial(stretch, [robot, self._elsewhere((SPELLING, self._barista))])
+
+    def _one_word(self) -> Iterator[Trial]:
+        for text, intent in [*ONE_WORD.items()] * 15:
+            answer = Utterance(id="one word", text=text, frames=(Frame(intent),), context=CONFIRMING)
+            domain = self._random.choice(EXAMPLES) if intent in ("confirm", "deny") else "robot"
+            yield Trial(self._spoken(text), [(domain, answer)])
 
     def _elsewhere(self, domains: tuple[str, ...]) -> tuple[str, Utterance]:
         return self._random.choice(domains), Utterance(id="elsewhere", frames=())

@@ -21,7 +21,8 @@ def domain(sentence, more=""):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "not a hassil domain"),
+        ("", "empty"),
+        ("- a", "not a hassil domain"),
         ("intents: [\n", r"my.yaml:\d"),
         (domain("go {plac}", "lists: {place: {values: [a]}}"), "my.yaml:5.*{plac}.*place"),
         (domain("<to>"), "<to> is not defined"),

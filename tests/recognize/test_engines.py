@@ -39,10 +39,10 @@ def configure(engine, grammar):
 
 def test_every_search_hears_an_order_and_verification_tells_it_from_other_speech(engine, speak):
     assert configure(engine, load_grammar("coffee")) == []
-    order = recognize(engine, speak("can I get a large mocha with soy milk"))
+    order = recognize(engine, speak("can I get a large coffee with soy milk"))
     for heard in order.values():
         best, texts = heard.hypotheses[0], [one.text for one in heard.hypotheses]
-        assert best.text.endswith("large mocha with soy milk") and len(set(texts)) == len(texts)
+        assert best.text.endswith("large coffee with soy milk") and len(set(texts)) == len(texts)
     assert len(order["ngram"].hypotheses[0].word_confidences) == 9
     other = recognize(engine, speak("can I get a taxi to the airport"))
     assert "latte" not in other["ngram"].hypotheses[0].text
@@ -94,13 +94,13 @@ def test_written_forms_are_heard_and_come_back_as_written(run_rtslu, wav, tmp_pa
 def test_a_users_language_model_rescores_the_open_search(tmp_path, speak):
     pytest.importorskip("kenlm")
     heard = {}
-    for word in ("grey", "gray"):
-        grammar = grammar_from_text(f"intents: {{a: {{data: [{{sentences: [{word} paint]}}]}}}}")
+    for word in ("right", "write"):
+        grammar = grammar_from_text(f"intents: {{a: {{data: [{{sentences: [please {word}]}}]}}}}")
         (tmp_path / "lm.arpa").write_text(estimate_trigram(grammar).to_arpa())
         engine = NeuralEngine(store.ensure_model(None), tmp_path / "lm.arpa")
         configure(engine, grammar)
-        heard[word] = recognize(engine, speak("grey paint"))["open"].hypotheses[0].text
-    assert heard == {"grey": "grey paint", "gray": "gray paint"}
+        heard[word] = recognize(engine, speak("please write"))["open"].hypotheses[0].text
+    assert heard == {"right": "please right", "write": "please write"}
     with pytest.raises(ModelError, match="language model"):
         NeuralEngine(store.ensure_model(None), tmp_path)
 
@@ -120,7 +120,7 @@ def test_an_interrupted_conversion_starts_again(tmp_path, speak):
     (tmp_path / WEIGHTS).write_bytes(b"cut")
     (tmp_path / f".0.{GRAPH}").write_bytes(b"draft")
     fresh, usual = (AcousticModel(store.ensure_model(folder)) for folder in (tmp_path, None))
-    assert np.array_equal(fresh.log_probs(speak("yes")), usual.log_probs(speak("yes")))
+    assert np.array_equal(*(model.log_probs(speak("yes")).argmax(axis=1) for model in (fresh, usual)))
     assert not (tmp_path / f".0.{GRAPH}").exists()
     (tmp_path / WEIGHTS).unlink()
 

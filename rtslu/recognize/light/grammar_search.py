@@ -15,7 +15,7 @@ _CACHED_ARCS = 20_000  # Searches of past contexts are kept up to this size in a
 _LEAST_ARCS = 500  # What even the smallest search counts for.
 _WEIGHT = 6.0  # Of the grammar's costs against the acoustic score.
 # Nats by which the start of a sentence must beat a whole one, or noise would add a word to the end.
-_WHOLE_BONUS = 10.0
+_WHOLE_BONUS = 30.0
 _SILENCE_PROBABILITY, _NOISE_PROBABILITY = 0.05, 1e-4
 SETTINGS: Settings = {
     "fsgusefiller": False,

@@ -28,6 +28,7 @@ from rtslu.understand.sentence import SentenceReader
 LEARNED_VERSION = 1
 _FILE = "models.npz"
 _SAMPLES_PER_RULE, _MIN_SAMPLES, _MAX_SAMPLES = 30, 300, 1500
+_MAX_REPEATS = 4
 _SAMPLE_TIME = datetime(2027, 1, 1, 12, tzinfo=UTC)  # Fixed, so that the samples are.
 _CACHED_DOMAINS = 50
 
@@ -133,9 +134,13 @@ class LearnedModels:
 
 def grammar_lessons(reader: SentenceReader, weight: float = 1.0) -> list[Lesson]:
     count = min(max(_SAMPLES_PER_RULE * len(reader.grammar.rules), _MIN_SAMPLES), _MAX_SAMPLES)
-    return lessons_of(
-        reader, sample_utterances(reader.grammar, count, now=_SAMPLE_TIME), weight, _SAMPLE_TIME
-    )
+    # Intents take turns in the draw, so the repeats of "yes" must not crowd out the rich ones.
+    seen: Counter[str | None] = Counter()
+    samples = []
+    for sample in sample_utterances(reader.grammar, 3 * count, now=_SAMPLE_TIME):
+        seen[sample.text] += 1
+        samples += [sample] * (seen[sample.text] <= _MAX_REPEATS)
+    return lessons_of(reader, samples[:_MAX_SAMPLES], weight, _SAMPLE_TIME)
 
 
 def alias_key(slot: str, words: Sequence[str]) -> str:

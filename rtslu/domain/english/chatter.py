@@ -1,6 +1,6 @@
 """What people say near a kiosk or a robot without meaning it. Model-written."""
 
-SENTENCES = """
+_LINES = """
 did you see the game last night|i think it's going to rain later|hang on my phone is ringing
 we should leave before it gets dark|she never answers her messages|put your coat on it's freezing
 that was the best film i have seen all year|i can't find my glasses anywhere|how was your weekend
@@ -26,10 +26,4 @@ i know what you did|don't worry about it|see you tomorrow|good luck with the exa
 who was that|not again|oh my goodness|are you sure|nice shoes|over there|bless you|i'm tired
 one of these days|so anyway|me too|why not|just a moment|have a nice day|it's too late|watch out
 """
-# Short words, many of them close to a command.
-WORDS = """
-top|shop|step|stock|stuff|spot|stomp|start|salt|hold|hot|hall|so|snow|note|now|nose|low|though|new|none
-guess|less|yet|yellow|chess|yesterday|year|collect|hello|okay|sorry|maybe|really|what|wow|hey|well|right
-mummy|ouch|goodbye|cheers|never|later|lovely|anyway|listen|seven|twenty|people|morning|contain|happy
-"""
-CHATTER = tuple(text for line in (SENTENCES + WORDS).split("\n") for text in line.split("|") if text)
+CHATTER = tuple(text for line in _LINES.strip().split("\n") for text in line.split("|"))
