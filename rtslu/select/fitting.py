@@ -4,12 +4,15 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from rtslu.frames import Concept
 from rtslu.hypotheses import TYPED
-from rtslu.select.logistic import Regression
-from rtslu.select.selector import Scored, Selector, Weights, slot_features
+from rtslu.select.logistic import Features, Regression
+from rtslu.select.selector import LEADERS, SIGNS, Scored, Selector, Weights, concept_features
 from rtslu.select.slate import Candidate, Meaning, Slate
 
 _MIN_VETO_CASES = 8
+_MIN_OUT_OF_DOMAIN = 5
+_FOLDS = 3
 
 
 @dataclass(frozen=True)
@@ -20,15 +23,16 @@ class Example:
 
 @dataclass(frozen=True)
 class Recipe:
-    # How firmly the weights stay with those they start from. At 10, some hundred turns move them.
-    stiffness: float = 10.0
+    # How firmly the modules' weights stay with those they start from, and how firmly the later stages' do.
+    stiffness: float = 50.0
+    later_stiffness: float = 5.0
     # The name that a module's weights are stored under. Modules that share one are trained together.
     key: Callable[[Candidate], str] = lambda candidate: candidate.module
     # If set, a recognizer's modules start from weights that are fitted to all of them together.
     pooled_stiffness: float = 0.0
-    signs: Mapping[str, int] | None = None
     # Features that settings with `sense` leave alone.
     through_sense: frozenset[str] = frozenset()
+    may_abstain: bool = True
 
 
 def fit_selector(start: Selector, examples: Iterable[Example], recipe: Recipe | None = None) -> Selector:
@@ -39,7 +43,7 @@ def fit_selector(start: Selector, examples: Iterable[Example], recipe: Recipe | 
     selector = start
     # The other settings build on the typed one.
     for setting in sorted(by_setting, key=lambda setting: setting != TYPED):
-        selector = _fit_setting(selector, setting, by_setting[setting], recipe or Recipe())
+        selector = _SettingFit(selector, setting, by_setting[setting], recipe or Recipe()).fit()
     return selector
 
 
@@ -57,55 +61,79 @@ def lift_vetoes(selector: Selector, examples: Sequence[Example]) -> Selector:
     return replace(selector, vetoes=tuple(filter(holds, selector.vetoes)))
 
 
-def _fit_setting(selector: Selector, setting: str, examples: list[Example], recipe: Recipe) -> Selector:
-    def using(weights: Weights) -> Selector:
-        return replace(selector, settings={**selector.settings, setting: weights})
+class _SettingFit:
+    def __init__(self, selector: Selector, setting: str, examples: list[Example], recipe: Recipe) -> None:
+        self._selector, self._setting, self._recipe = selector, setting, recipe
+        self._start = selector.weights(setting)
+        self._turns = [(selector.score(example.slate), example.truth) for example in examples]
 
-    weights = selector.weights(setting)
-    scored = [selector.score(example.slate) for example in examples]
-    rows: dict[str, list[tuple[Scored, bool]]] = defaultdict(list)
-    for example, turn in zip(examples, scored, strict=True):
-        for one in turn:
-            rows[recipe.key(one.candidate)].append((one, one.candidate.meaning == example.truth))
-    frozen = recipe.through_sense if setting != TYPED else ()
+    def fit(self) -> Selector:
+        weights = self._fit_modules(self._turns)
+        turns = self._held_out_scores()
+        merged = [
+            (contender.features, contender.meaning == truth)
+            for scored, truth in turns
+            for contender in self._using(weights).merge(self._setting, scored)
+            if not contender.veto
+        ]
+        weights = replace(weights, merged=self._refit(weights.merged, merged, self._recipe.later_stiffness))
+        concepts: list[tuple[Features, bool]] = []
+        rankings = [(self._using(weights).merge(self._setting, scored), truth) for scored, truth in turns]
+        for ranked, truth in rankings:
+            wanted: set[Concept] = {concept for frame in truth for concept in frame}
+            concepts += [
+                (concept_features(ranked, concept), concept in wanted)
+                for concept in sorted({one for contender in ranked[:LEADERS] for one in contender.concepts})
+            ]
+        abstains = self._recipe.may_abstain and sum(not truth for _, truth in turns) >= _MIN_OUT_OF_DOMAIN
+        fitted = self._refit(weights.concepts, concepts, self._recipe.later_stiffness)
+        weights = replace(weights, concepts=fitted, abstains=abstains)
+        selector = self._using(weights)
+        winners = [
+            (selector.winner_features(self._setting, ranked, best), best.meaning == truth)
+            for ranked, truth in rankings
+            if (best := selector.best_guess(self._setting, ranked)) and not best.veto
+        ]
+        fitted = self._refit(weights.winner, winners, self._recipe.later_stiffness)
+        return self._using(replace(weights, winner=fitted))
 
-    def refit_module(start: Regression, cases: list[tuple[Scored, bool]], stiffness: float) -> Regression:
-        features, targets = [one.features for one, _ in cases], [right for _, right in cases]
-        return start.refit(features, targets, stiffness, recipe.signs, frozen)
+    def _using(self, weights: Weights) -> Selector:
+        return replace(self._selector, settings={**self._selector.settings, self._setting: weights})
 
-    starts = {key: weights.module(cases[0][0].candidate) for key, cases in rows.items()}
-    for recognizer in {key.partition("+")[0] for key in rows} if recipe.pooled_stiffness else ():
-        keys = [key for key in rows if key.partition("+")[0] == recognizer]
-        pooled = refit_module(
-            starts[keys[0]], [case for key in keys for case in rows[key]], recipe.pooled_stiffness
-        )
-        starts |= dict.fromkeys(keys, pooled)
-    modules = {key: refit_module(starts[key], cases, recipe.stiffness) for key, cases in rows.items()}
-    weights = replace(weights, modules=weights.modules | modules)
-    scored = [
-        [replace(one, logit=weights.module(one.candidate).logit(one.features)) for one in turn]
-        for turn in scored
-    ]
+    def _held_out_scores(self) -> list[tuple[list[Scored], Meaning]]:
+        """On their own training turns the modules look surer than they are, and would mislead what follows."""
+        turns, cuts = [], [len(self._turns) * fold // _FOLDS for fold in range(_FOLDS + 1)]
+        for start, end in zip(cuts, cuts[1:], strict=False):
+            weights = self._fit_modules(self._turns[:start] + self._turns[end:])
+            turns += [
+                (
+                    [replace(one, logit=weights.module(one.candidate).logit(one.features)) for one in scored],
+                    truth,
+                )
+                for scored, truth in self._turns[start:end]
+            ]
+        return turns
 
-    def refit(regression: Regression, cases: list[tuple[Mapping[str, float], bool]]) -> Regression:
-        return regression.refit(
-            [row for row, _ in cases], [right for _, right in cases], recipe.stiffness, recipe.signs
-        )
+    def _fit_modules(self, turns: list[tuple[list[Scored], Meaning]]) -> Weights:
+        cases: dict[str, list[tuple[Features, bool]]] = defaultdict(list)
+        starts: dict[str, Regression] = {}
+        for scored, truth in turns:
+            for one in scored:
+                key = self._recipe.key(one.candidate)
+                cases[key].append((one.features, one.candidate.meaning == truth))
+                if key not in starts:
+                    starts[key] = self._start.module(one.candidate)
+        for recognizer in {key.partition("+")[0] for key in cases} if self._recipe.pooled_stiffness else ():
+            keys = [key for key in cases if key.partition("+")[0] == recognizer]
+            together = [case for key in keys for case in cases[key]]
+            starts |= dict.fromkeys(
+                keys, self._refit(starts[keys[0]], together, self._recipe.pooled_stiffness)
+            )
+        modules = {key: self._refit(starts[key], own, self._recipe.stiffness) for key, own in cases.items()}
+        return replace(self._start, modules=self._start.modules | modules)
 
-    merged_cases = [
-        (contender.features, contender.meaning == example.truth)
-        for example, turn in zip(examples, scored, strict=True)
-        for contender in using(weights).merge(setting, turn)
-        if not contender.veto
-    ]
-    weights = replace(weights, merged=refit(weights.merged, merged_cases))
-    rankings = (using(weights).merge(setting, turn) for turn in scored)
-    slot_cases = [
-        (slot_features(ranked, ranked[0], concept), any(concept in frame for frame in example.truth))
-        for example, ranked in zip(examples, rankings, strict=True)
-        if ranked
-        for frame in ranked[0].meaning
-        for concept in frame
-        if concept[1]
-    ]
-    return using(replace(weights, slots=refit(weights.slots, slot_cases)))
+    def _refit(
+        self, start: Regression, cases: list[tuple[Mapping[str, float], bool]], stiffness: float
+    ) -> Regression:
+        frozen = self._recipe.through_sense if self._setting != TYPED else ()
+        return start.refit([row for row, _ in cases], [right for _, right in cases], stiffness, SIGNS, frozen)

@@ -15,7 +15,7 @@ from rtslu.frames import DEFAULT_MIN_CONFIDENCE, Alternative, Context, Frame, Re
 from rtslu.hypotheses import Hypothesis, Recognition
 from rtslu.select.explain import explanation
 from rtslu.select.folder import read_folder
-from rtslu.select.selector import Contender, Selector, default_selector, no_command
+from rtslu.select.selector import Contender, Selector, default_selector
 from rtslu.select.slate import Slate, build_slate
 from rtslu.understand.doubts import Doubter
 from rtslu.understand.keyphrase import Keyphrase
@@ -28,7 +28,6 @@ from rtslu.understand.sentence import MAX_TOKENS, SentenceReader
 _WORTH_ASKING = 0.05  # Below this, "did you mean" would nearly always be wrong.
 _MAX_ALTERNATIVES = 3
 _MAX_CHARACTERS = 4000
-_EVEN = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,17 +88,18 @@ class Interpreter:
     def choose(self, slate: Slate, min_confidence: float | None = None, explain: bool = False) -> Result:
         scored = self.selector.score(slate)
         contenders = self.selector.merge(slate.setting, scored)
-        winner = contenders[0] if contenders else None
+        winner = self.selector.winner(slate.setting, contenders)
+        # Calibration and the concepts' chances may have changed the order.
+        others = [one for one in contenders if not winner or one.meaning != winner.meaning]
+        ranked = [winner, *others] if winner else others
         threshold = self.threshold(winner.reading.frames if winner else (), min_confidence)
         rejection = Result(
             status="rejected",
             reason="out-of-domain" if slate.transcript.strip() else "no-speech",
             text=slate.transcript,
             confidence=winner.confidence if winner else 0.0,
-            explanation=explanation(slate, scored, contenders, threshold) if explain else None,
+            explanation=explanation(slate, scored, ranked, threshold) if explain else None,
         )
-        if winner and winner.confidence < _EVEN < no_command(scored):
-            threshold = max(threshold, _EVEN)  # Even a minimum of 0 asks only for the likeliest answer.
         if winner and winner.confidence >= threshold:
             return replace(
                 rejection,
@@ -111,7 +111,7 @@ class Interpreter:
             )
         alternatives = tuple(
             Alternative(self._frames(slate, contenders, one), one.confidence)
-            for one in contenders[:_MAX_ALTERNATIVES]
+            for one in ranked[:_MAX_ALTERNATIVES]
             if one.confidence >= _WORTH_ASKING
         )
         return (
@@ -170,7 +170,8 @@ class Interpreter:
 
     def _frames(self, slate: Slate, contenders: list[Contender], chosen: Contender) -> tuple[Frame, ...]:
         def calibrated(frame: Frame, slot: str) -> float:
-            return self.selector.slot_confidence(slate.setting, contenders, chosen, frame.concept(slot))
+            own = self.selector.concept_confidence(slate.setting, contenders, frame.concept(slot))
+            return max(own, chosen.confidence)
 
         return tuple(
             Frame(

@@ -1,10 +1,10 @@
-"""Ranks a slate: one regression per module, then one over the merged candidates, then one per slot."""
+"""Ranks a slate: regressions judge each module, each distinct answer, each concept, and the winner."""
 
 import json
 import math
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
-from functools import cache
+from dataclasses import asdict, dataclass, field, replace
+from functools import cache, cached_property
 from statistics import fmean
 
 from rtslu.frames import Concept
@@ -28,10 +28,15 @@ SIGNS = {
     **dict.fromkeys(
         ("audio_ignored", "audio_invented", "audio_replaced", "audio_worst", "audio_per_letter"), -1
     ),
-    **dict.fromkeys(("sense", "support", "verified", "verified_rate", "agreement", "best", "result"), 1),
+    **dict.fromkeys(
+        ("sense", "support", "verified", "verified_rate", "agreement", "best", "result", "parts"), 1
+    ),
 }
 _VETOED_CONFIDENCE = 0.01
 _UNLIKELY = -6.0  # The logit of a rival that does not exist.
+LEADERS = 3  # The contenders whose concepts are weighed.
+_EVEN = 0.5
+_WORTH_GIVING = 0.42  # Half of a good F1: a concept that is likelier than this adds to it.
 _MIN_SENSE = 1e-4
 
 
@@ -41,7 +46,10 @@ class Weights:
 
     modules: dict[str, Regression] = field(default_factory=dict)
     merged: Regression = field(default_factory=lambda: Regression(0.0, {"best": 1.0}))
-    slots: Regression = field(default_factory=lambda: Regression(0.0, {"result": 1.0}))
+    concepts: Regression = field(default_factory=lambda: Regression(0.0, {"result": 1.0}))
+    winner: Regression = field(default_factory=lambda: Regression(0.0, {"result": 1.0}))
+    # Whether it has seen enough of this domain's own non-commands to prefer silence to a poor guess.
+    abstains: bool = False
 
     def module(self, candidate: Candidate) -> Regression:
         general = self.modules.get(f"{ANY_RECOGNIZER}+{candidate.model}", Regression(_UNLIKELY))
@@ -68,6 +76,10 @@ class Contender:
     @property
     def meaning(self) -> Meaning:
         return self.backers[0].candidate.meaning
+
+    @cached_property
+    def concepts(self) -> set[Concept]:
+        return {concept for frame in self.meaning for concept in frame}
 
 
 @dataclass(frozen=True)
@@ -116,11 +128,37 @@ class Selector:
                 contenders.append(Contender(reading, backers, features, capped, veto))
         return sorted(contenders, key=lambda contender: -contender.confidence)
 
-    def slot_confidence(
-        self, setting: str, contenders: list[Contender], of: Contender, concept: Concept
-    ) -> float:
-        confidence = sigmoid(self.weights(setting).slots.logit(slot_features(contenders, of, concept)))
-        return max(confidence, of.confidence)  # If all is right, so is each part.
+    def concept_confidence(self, setting: str, contenders: list[Contender], concept: Concept) -> float:
+        confidence = sigmoid(self.weights(setting).concepts.logit(concept_features(contenders, concept)))
+        # If all is right, so is each part.
+        return max(confidence, *(one.confidence for one in contenders if concept in one.concepts))
+
+    def winner(self, setting: str, contenders: list[Contender]) -> Contender | None:
+        """Calibrated once more, since the best of several estimates is not."""
+        best = self.best_guess(setting, contenders)
+        if best is None or best.veto:
+            return best
+        features = self.winner_features(setting, contenders, best)
+        return replace(best, confidence=sigmoid(self.weights(setting).winner.logit(features)))
+
+    def winner_features(self, setting: str, contenders: list[Contender], best: Contender) -> Features:
+        concepts = {concept for one in contenders[:LEADERS] for concept in one.concepts} | best.concepts
+        chances = {one: self.concept_confidence(setting, contenders, one) for one in sorted(concepts)}
+        parts = math.prod(chance if one in best.concepts else 1 - chance for one, chance in chances.items())
+        return {"result": logit(best.confidence), "parts": logit(parts)}
+
+    def best_guess(self, setting: str, contenders: list[Contender]) -> Contender | None:
+        """When no answer is likely to be wholly right: the one whose concepts are most likely to be."""
+        if not self.weights(setting).abstains or not contenders or contenders[0].confidence >= _EVEN:
+            return next(iter(contenders), None)
+
+        def gain(one: Contender) -> float:
+            return sum(
+                self.concept_confidence(setting, contenders, each) - _WORTH_GIVING for each in one.concepts
+            )
+
+        best = max(contenders, key=gain)
+        return best if gain(best) > 0 else None
 
     def to_json(self) -> str:
         settings = {setting: asdict(weights) for setting, weights in self.settings.items()}
@@ -135,7 +173,9 @@ class Selector:
             setting: Weights(
                 {module: Regression(**fields) for module, fields in weights["modules"].items()},
                 Regression(**weights["merged"]),
-                Regression(**weights["slots"]),
+                Regression(**weights["concepts"]),
+                Regression(**weights["winner"]),
+                weights["abstains"],
             )
             for setting, weights in stored["settings"].items()
         }
@@ -147,21 +187,22 @@ def default_selector() -> Selector:
     return Selector.from_json((MODELS / "selector.json").read_text(encoding="utf-8"))
 
 
-def no_command(scored: list[Scored]) -> float:
-    """The chance that the turn holds no command, by the modules that found none."""
-    chances = [sigmoid(one.logit) for one in scored if one.candidate.meaning == NO_COMMAND]
-    return fmean(chances) if chances else 0.0
-
-
-def slot_features(contenders: list[Contender], of: Contender, concept: Concept) -> Features:
-    holding = sum(one.confidence for one in contenders if any(concept in frame for frame in one.meaning))
-    return {
-        "result": logit(of.confidence),
+def concept_features(contenders: list[Contender], concept: Concept) -> Features:
+    holders = [one for one in contenders if concept in one.concepts]
+    backers = [backer.candidate for one in holders for backer in one.backers]
+    holding = sum(one.confidence for one in holders)
+    posteriors = [one.reading.confidences.get(concept, 0.0) for one in backers if one.reading]
+    features = {
+        "result": logit(holders[0].confidence),
         "holding": logit(holding),
         "share": holding / sum(one.confidence for one in contenders),
-        "posterior": logit(of.reading.confidences.get(concept, 0.0)),
-        "concepts": math.log(max(len(of.reading.confidences), 1)),
+        "posterior": logit(fmean(posteriors)),
+        "concepts": math.log(len(holders[0].concepts)),
     }
+    for candidate, posterior in zip(backers, posteriors, strict=True):
+        for name in (f"by_{candidate.model}", f"by_{candidate.recognizer}"):
+            features[name] = max(features.get(name, 0.0), posterior)
+    return features
 
 
 def _merged_features(backers: list[Scored], rival: float, silent: list[Scored]) -> Features:
@@ -175,9 +216,5 @@ def _merged_features(backers: list[Scored], rival: float, silent: list[Scored]) 
         "agreement": best.features["agreement"],
         "sense": best.features.get("sense", 0.0),
         **{name: value for name, value in best.features.items() if name.startswith("heard_")},
-        **{
-            f"by_{one.candidate.recognizer}": max(one.logit, _UNLIKELY) - _UNLIKELY
-            for one in reversed(backers)
-            if "/" in one.candidate.recognizer
-        },
+        **{f"by_{name}": 1.0 for one in backers for name in (one.candidate.recognizer, one.candidate.model)},
     }

@@ -9,9 +9,9 @@ from rtslu.evaluate.metrics import concept_scores
 from rtslu.evaluate.turns import Tracker, Turn, untracked
 from rtslu.frames import meaning_of
 from rtslu.hypotheses import TYPED, Recognition
-from rtslu.select.fitting import Example, Recipe, fit_selector, lift_vetoes
+from rtslu.select.fitting import Example, fit_selector, lift_vetoes
 from rtslu.select.interpreter import Interpreter
-from rtslu.select.selector import SIGNS, Selector, default_selector
+from rtslu.select.selector import Selector, default_selector
 from rtslu.understand.learned.encoder import Encoder
 from rtslu.understand.learned.lessons import lessons_of
 from rtslu.understand.learned.models import LearnedModels, grammar_lessons
@@ -84,7 +84,7 @@ class Workshop:
 
 
 def train_selector(examples: Sequence[Example]) -> Selector:
-    return fit_selector(lift_vetoes(default_selector(), examples), examples, Recipe(signs=SIGNS))
+    return fit_selector(lift_vetoes(default_selector(), examples), examples)
 
 
 def with_selector(modules: Interpreter, examples: Sequence[Example]) -> Interpreter:

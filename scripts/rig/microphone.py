@@ -41,7 +41,9 @@ class VirtualMicrophone:
             "pulseaudio", *options, "-L", f"module-null-sink sink_name={SINK} rate=48000", "-L", protocol
         )
         wait_until(self._socket.exists, "PulseAudio")
-        self._start("pacat", "--latency-msec=100", f"--volume={HISS_VOLUME}", "/dev/urandom")
+        self._start(
+            "pacat", "--latency-msec=100", f"--volume={HISS_VOLUME}", f"--device={SINK}", "/dev/urandom"
+        )
         wait_until(lambda: self.pactl("list", "short", "sink-inputs"), "the hiss")
 
     def remove(self) -> None:
@@ -70,9 +72,11 @@ class VirtualMicrophone:
 
     def cancel_echo(self) -> None:
         """Make the defaults those of the sound server's echo canceller, as docs/deployment.md does."""
-        # The module refuses a sink's own monitor, so that goes under another name.
-        self.pactl("load-module", "module-remap-source", f"master={SINK}.monitor", "source_name=raw")
-        masters = "source_master=raw", f"sink_master={SINK}"
+        # The module refuses a sink's own monitor, so the sound crosses to a second sink, as through the air.
+        self.pactl("load-module", "module-null-sink", "sink_name=air", "rate=48000")
+        loop = f"source={SINK}.monitor", "sink=air", "latency_msec=40", "adjust_time=0"
+        self.pactl("load-module", "module-loopback", *loop, "source_dont_move=1", "sink_dont_move=1")
+        masters = "source_master=air.monitor", f"sink_master={SINK}"
         method = "aec_method=webrtc", "aec_args='analog_gain_control=0 digital_gain_control=0'"
         self.pactl(
             "load-module", "module-echo-cancel", *masters, *method, "source_name=clean", "sink_name=prompts"

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from random import Random
 
 from rtslu.corpus import Utterance
 from rtslu.frames import meaning_of
@@ -13,7 +14,7 @@ from rtslu.hypotheses import TYPED, Hypothesis, Recognition
 from rtslu.select.fitting import Example, Recipe, fit_selector
 from rtslu.select.interpreter import load_interpreter
 from rtslu.select.logistic import Regression
-from rtslu.select.selector import ANY_RECOGNIZER, SIGNS, Selector, Weights
+from rtslu.select.selector import ANY_RECOGNIZER, Selector, Weights
 from rtslu.select.slate import DOUBT, Candidate
 from rtslu.storage import MODELS, write_text
 from rtslu.understand.doubts import DOUBTS
@@ -50,11 +51,14 @@ def _key(candidate: Candidate) -> str:
 
 
 def fit(cases: list[Case]) -> Selector:
-    recipe = Recipe(stiffness=15.0, pooled_stiffness=6.0, key=_key, signs=SIGNS, through_sense=TEXT_ONLY)
+    recipe = Recipe(
+        stiffness=15.0, pooled_stiffness=6.0, key=_key, may_abstain=False, through_sense=TEXT_ONLY
+    )
     # A doubt that these domains never raise must still count for something in another.
     wary = Regression(0.0, {DOUBT + name: -1.5 for name in DOUBTS})
     start = {f"{ANY_RECOGNIZER}+{model.name}": wary for model in _interpreter(cases[0][0]).models}
-    return fit_selector(Selector({TYPED: Weights(start)}), (example for _, _, example in cases), recipe)
+    examples = Random(0).sample([example for _, _, example in cases], len(cases))  # They come sorted by kind.
+    return fit_selector(Selector({TYPED: Weights(start)}), examples, recipe)
 
 
 def report(cases: list[Case], tallies: dict[tuple[str, str], Counter[str]], selector: Selector) -> None:

@@ -98,7 +98,7 @@ def test_a_stalled_device_is_reported_and_recovers(virtual_microphone):
     listen(scenario)
 
 
-@pytest.mark.parametrize("reopen_seconds", [60, 1])
+@pytest.mark.parametrize("reopen_seconds", [60, 1.5])
 def test_zeros_are_no_audio_until_sound_returns(virtual_microphone, monkeypatch, reopen_seconds):
     monkeypatch.setattr(microphone, "ZEROS_SECONDS", 0.3)
     monkeypatch.setattr(microphone, "ZEROS_REOPEN_SECONDS", reopen_seconds)
@@ -173,7 +173,7 @@ def test_devices_lists_json_lines(absent_microphone, run_rtslu):
     assert (done.returncode, done.stdout) == (0, "") and "No microphone" in done.stderr
     absent_microphone.plug_in()
     done = run_rtslu("devices")
-    assert [json.loads(line)["name"] for line in done.stdout.splitlines()] == ["pulse"]
+    assert [json.loads(line)["name"] for line in done.stdout.splitlines()] == ["pulse", "default"]
     assert done.stderr == ""
 
 

@@ -52,7 +52,7 @@ def test_tls_with_a_client_certificate_and_a_password(start, mosquitto, tmp_path
         return files
 
     (server, server_key), (own, own_key) = certificate("broker"), certificate("kiosk")
-    subprocess.run(["mosquitto_passwd", "-cb", tmp_path / "passwords", "kiosk", "hunter2"], check=True)
+    subprocess.run(["mosquitto_passwd", "-c", "-b", tmp_path / "passwords", "kiosk", "hunter2"], check=True)
     mosquitto.start(
         f"certfile {server}\nkeyfile {server_key}\ncafile {own}\nrequire_certificate true\n"
         f"password_file {tmp_path / 'passwords'}"

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,6 +34,7 @@ class Classifier:
     features: list[str]
     heads: list[list[str]]  # [intent, "", ""], [intent, slot, ANY_VALUE] or a whole concept.
     slotless: list[str]  # The intents that may come without a slot.
+    precedences: list[list[str]]  # Pairs of intents that nearly always come in this order.
     weights: NDArray[np.float32]  # [features + intercept, heads]
 
     @cached_property
@@ -114,8 +116,20 @@ def train_classifier(lessons: Sequence[Lesson], lists: SlotLists) -> Classifier:
         [vectorizer.feature_names_[column] for column in common],
         [list(head) for head in heads],
         sorted({frame.intent for lesson in lessons for frame in lesson.frames if not frame.slots}),
+        _precedences(lessons),
         np.array(list(heads.values()), np.float32).reshape(len(heads), len(common) + 1).T.copy(),
     )
+
+
+def _precedences(lessons: Sequence[Lesson]) -> list[list[str]]:
+    pairs = Counter(
+        pair
+        for lesson in lessons
+        for pair in combinations(dict.fromkeys(one.intent for one in lesson.frames), 2)
+    )
+    return [
+        [first, then] for (first, then), count in sorted(pairs.items()) if count > 2 + 10 * pairs[then, first]
+    ]
 
 
 def _wordless(lessons: Sequence[Lesson], lists: SlotLists) -> list[Concept]:

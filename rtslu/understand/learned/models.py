@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, fields
 from datetime import UTC, datetime
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -63,7 +64,9 @@ class LearnedModels:
         """Trained on sampled sentences. The cache saves a second at each start, and may be unwritable."""
         lessons = grammar_lessons(reader)
         described = (f"{to_line(one.utterance)}{one.sentence.spans}" for one in lessons)
-        digest = hashlib.sha256(repr((LEARNED_VERSION, *described)).encode(errors="replace")).hexdigest()
+        digest = hashlib.sha256(
+            repr((LEARNED_VERSION, version("rtslu"), *described)).encode(errors="replace")
+        ).hexdigest()
         path = cache_dir() / "learned" / f"{digest[:32]}.npz"
         with suppress(OSError, ValueError, KeyError):
             return cls._read(path)

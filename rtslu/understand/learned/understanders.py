@@ -104,7 +104,14 @@ class _Concepts:
             if (own or intent in classifier.slotless) and self._in_force(intent, situation):
                 place = own[0].place if own else classifier.cue((intent, "", ""), sentence.words) - 0.5
                 placed.append((place, assemble(intent, (one.filler for one in own))))
-        placed.sort(key=lambda row: row[0])
+        # Intents that come together share their cue words, so their usual order outranks those.
+        intents = [frames[0].intent for _, frames in placed]
+        placed.sort(
+            key=lambda row: (
+                sum([one, row[1][0].intent] in classifier.precedences for one in intents),
+                row[0],
+            )
+        )
         return tuple(frame for _, frames in placed for frame in frames) if sentence.words else ()
 
     def _in_force(self, intent: str, situation: Situation) -> bool:
