@@ -16,7 +16,7 @@ from scripts.rig.mosquitto import free_port
 from scripts.rig.site import Client, Site
 from scripts.speech import noise, voices
 
-IDLE_SECONDS = 20
+IDLE_SECONDS = 12
 CALLED = ("Maria Lopez", "John Baker", "Susan Clark", "Peter Young", "Helen Carter", "David Green")
 DIRECTORY = """
 language: en
