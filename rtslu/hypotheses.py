@@ -1,7 +1,7 @@
 """What a recognizer heard."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -56,3 +56,12 @@ class Recognition:
             masses[text] = masses.get(text, 0.0) + math.exp(max(score - best, -700.0))
         ranked = sorted(masses, key=lambda text: -masses[text])[:NBEST]
         return cls(name, tuple(Hypothesis(text, best + math.log(masses[text])) for text in ranked))
+
+
+def engine_of(recognizer: str) -> str:
+    return recognizer.partition("/")[0]
+
+
+def of_last_engine(recognitions: Sequence[Recognition]) -> list[Recognition]:
+    """Engines answer in order of accuracy, so these are the most trustworthy."""
+    return [one for one in recognitions if engine_of(one.name) == engine_of(recognitions[-1].name)]

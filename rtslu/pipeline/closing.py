@@ -6,7 +6,7 @@ from rtslu.domain.english.cues import DANGLING, HESITATIONS
 from rtslu.domain.grammar import Grammar
 from rtslu.domain.progress import Progress, progress
 from rtslu.frames import Result
-from rtslu.hypotheses import Recognition
+from rtslu.hypotheses import Recognition, of_last_engine
 
 SILENCE_MS = {
     Progress.CLOSED: 0,
@@ -19,9 +19,7 @@ WORDLESS_MS = 352
 
 
 def is_unfinished(grammar: Grammar, result: Result, recognitions: Sequence[Recognition]) -> bool:
-    """`recognitions` has the most accurate engine's last."""
-    engine = recognitions[-1].name.partition("/")[0] if recognitions else ""
-    own = [heard for heard in recognitions if heard.name.startswith(engine)]
+    own = of_last_engine(recognitions)
     if any(heard.unfinished for heard in own):
         return True
     words = own[-1].hypotheses[0].text.split() if own and own[-1].hypotheses else []

@@ -138,11 +138,16 @@ class Round:
     async def __aexit__(self, *_: object) -> None:
         await stop(*self._answers.values())
 
+    async def most_accurate(self) -> list[Recognition]:
+        """That engine's answer, or none if it misses the deadline."""
+        answer = list(self._answers.values())[-1]
+        await self._wait([answer], self._deadline)
+        return answer.result() if answer.done() else []
+
     async def best(self, grace_seconds: float) -> Hearing:
         """What has come shortly after the most accurate engine's answer."""
         answers = list(self._answers.values())
-        await self._wait(answers[-1:], self._deadline)
-        if self._deadline is not None and answers[-1].done() and answers[-1].result():
+        if await self.most_accurate() and self._deadline is not None:
             await self._wait(answers, min(self._deadline, time.monotonic() + grace_seconds))
             return self._hearing()
         return await self.all()

@@ -2,20 +2,21 @@
 
 import asyncio
 import uuid
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 from rtslu.audio.vad import FRAME_SAMPLES
 from rtslu.frames import Frame, Result, Situation
-from rtslu.hypotheses import Recognition
+from rtslu.hypotheses import Recognition, of_last_engine
 from rtslu.pipeline.closing import is_unfinished, silence_needed_ms
 from rtslu.pipeline.engines import Round
 from rtslu.pipeline.process import WorkerGone
 from rtslu.pipeline.session import Session
 from rtslu.pipeline.supervisor import Supervisor, Take
 from rtslu.pipeline.turns import Turn, samples_in
+from rtslu.understand.urgent import Alarm
 
 Spawn = Callable[[Coroutine[Any, Any, None]], asyncio.Task[None]]
 
@@ -23,7 +24,7 @@ _GRACE_SECONDS = 0.05  # For the other engine, once the most accurate has answer
 _STREAM_FRAMES = 3
 _AFTER_TIMEOUT_MS = 704
 _WINDOW_FRAMES = samples_in(1536) // FRAME_SAMPLES  # Searched for urgent commands, every _PROBE_FRAMES.
-_PROBE_FRAMES = samples_in(160) // FRAME_SAMPLES
+_PROBE_FRAMES = samples_in(128) // FRAME_SAMPLES
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,7 @@ class Inquiry:
         self._take = Take(situation.context, turn.frames)
         self._streaming: asyncio.Task[None] | None = None
         self._streamed = self._probed = 0
+        self._suspicious = False
 
     def stream(self) -> None:
         """Keep the streaming engine up with the speech."""
@@ -106,19 +108,21 @@ class Inquiry:
         window = self.turn.frames[-_WINDOW_FRAMES:]
         # A streaming engine has heard the turn already, and would have to start again for a window.
         take = self._take if alive[-1].spec.streaming else Take(self.situation.context, window)
+        from_start = len(take.frames) == len(self.turn.frames)
         with suppress(WorkerGone):
-            if self._raises_alarm(
-                await alive[-1].recognize(take, quick=True), len(take.frames) == len(self.turn.frames)
-            ):
-                self._on_news()
+            alarm = self._spot(await alive[-1].recognize(take, quick=True), from_start)
+            # A window may end inside "stock" or "stopwatch", so its last word must be heard twice.
+            if alarm and (self._suspicious or not alarm.is_last):
+                self._raise(alarm)
+            self._suspicious = alarm is not None
 
-    def _raises_alarm(self, recognitions: list[Recognition], from_start: bool) -> bool:
-        spotter, interpreter = self._language.spotter, self._language.interpreter
-        alarm = spotter and spotter.spot(recognitions, self.situation, from_start)
-        if not alarm or alarm.confidence < interpreter.threshold(
-            alarm.frames, self._session.options.min_confidence
-        ):
-            return False
+    def _spot(self, recognitions: Sequence[Recognition], from_start: bool) -> Alarm | None:
+        spotter, threshold = self._language.spotter, self._language.interpreter.threshold
+        alarm = spotter and spotter.spot(of_last_engine(recognitions), self.situation, from_start)
+        is_sure = alarm and alarm.confidence >= threshold(alarm.frames, self._session.options.min_confidence)
+        return alarm if is_sure else None
+
+    def _raise(self, alarm: Alarm) -> None:
         result = Result(
             status="understood",
             frames=alarm.frames,
@@ -126,18 +130,18 @@ class Inquiry:
             confidence=alarm.confidence,
             chosen=f"{alarm.recognizer}+urgent",
         )
-        self.opinion = Opinion(result, tuple(recognitions), urgent=True)
-        return True
+        self.opinion = Opinion(result, urgent=True)
+        self._on_news()
 
     async def _ask(self, last_speech: float | None) -> None:
         engines = self._session.engines
         async with Round(engines, self._take, await engines.deadline(self._take, last_speech)) as asking:
+            if alarm := self._spot(await asking.most_accurate(), from_start=True):
+                self._raise(alarm)
+                return
             hearing = await asking.best(_GRACE_SECONDS)
-        recognitions = list(hearing.recognitions)
-        engine = recognitions[-1].name.partition("/")[0] if recognitions else ""
-        if not self._raises_alarm([one for one in recognitions if one.name.startswith(engine)], True):
-            opinion = self._form_opinion(recognitions)
-            self.opinion = replace(opinion, result=replace(opinion.result, late=hearing.late))
+        opinion = self._form_opinion(list(hearing.recognitions))
+        self.opinion = replace(opinion, result=replace(opinion.result, late=hearing.late))
         self._on_news()
 
     def _form_opinion(self, recognitions: list[Recognition]) -> Opinion:

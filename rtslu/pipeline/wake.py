@@ -8,7 +8,7 @@ from rapidfuzz.fuzz import ratio
 from rtslu.domain.grammar import Grammar
 from rtslu.domain.spoken import tokenize
 from rtslu.errors import RtsluError
-from rtslu.hypotheses import Hypothesis, Recognition
+from rtslu.hypotheses import Hypothesis, Recognition, of_last_engine
 
 AWAKE_SECONDS = 8  # After the phrase alone.
 _ALIKE = 80  # Percent of the letters. A name is seldom spelt as its owner spells it.
@@ -27,10 +27,10 @@ class WakePhrase:
         return replace(grammar, domain=domain)
 
     def remove(self, recognitions: Sequence[Recognition]) -> tuple[bool, list[Recognition]]:
-        """Whether the most accurate engine, which comes last, heard it; and the recognitions without it."""
-        engine = recognitions[-1].name.partition("/")[0]
-        bests = (one.hypotheses[0] for one in recognitions if one.hypotheses and one.name.startswith(engine))
-        heard = sum(self._length_in(best) > 0 for best in bests) >= 2 - (engine == "light")
+        """Whether the most accurate engine heard it; and the recognitions without it."""
+        own = of_last_engine(recognitions)
+        hits = sum(self._length_in(one.hypotheses[0]) > 0 for one in own if one.hypotheses)
+        heard = 2 * hits >= len(own)
         return heard, [
             replace(one, hypotheses=tuple(map(self._rest, one.hypotheses))) for one in recognitions
         ]

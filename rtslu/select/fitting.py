@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from rtslu.frames import Concept
 from rtslu.hypotheses import TYPED
@@ -101,9 +102,9 @@ class _SettingFit:
         return replace(self._selector, settings={**self._selector.settings, self._setting: weights})
 
     def _held_out_scores(self) -> list[tuple[list[Scored], Meaning]]:
-        """On their own training turns the modules look surer than they are, and would mislead what follows."""
+        """On their own training turns the modules look surer than they are, and mislead what follows."""
         turns, cuts = [], [len(self._turns) * fold // _FOLDS for fold in range(_FOLDS + 1)]
-        for start, end in zip(cuts, cuts[1:], strict=False):
+        for start, end in pairwise(cuts):
             weights = self._fit_modules(self._turns[:start] + self._turns[end:])
             turns += [
                 (

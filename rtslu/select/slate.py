@@ -10,7 +10,7 @@ from statistics import fmean
 from rapidfuzz.distance import Levenshtein
 
 from rtslu.frames import Concept, Frame, Situation, meaning_of
-from rtslu.hypotheses import TYPED, UNKNOWN_WORD, Hypothesis, Recognition
+from rtslu.hypotheses import TYPED, UNKNOWN_WORD, Hypothesis, Recognition, engine_of
 from rtslu.select.logistic import logit
 from rtslu.understand.doubts import Doubter, is_yes_or_no
 from rtslu.understand.reading import Reading, Understander
@@ -71,14 +71,10 @@ def build_slate(
 
 
 def _setting(recognitions: Sequence[Recognition]) -> str:
-    engines = {_engine(heard.name) for heard in recognitions if heard.seconds}
+    engines = {engine_of(heard.name) for heard in recognitions if heard.seconds}
     if engines:
         return "+".join(sorted(engines))
     return TYPED if [heard.name for heard in recognitions] == [TYPED] else NBEST_SETTING
-
-
-def _engine(recognizer: str) -> str:
-    return recognizer.partition("/")[0]
 
 
 def _pool(recognitions: Sequence[Recognition]) -> Recognition:
@@ -206,4 +202,4 @@ def _add_agreement(candidates: list[Candidate]) -> None:
             min(concept_votes[one] for frame in meaning for one in frame) / answering
         )
         features["recognizer_agreement"] = len(voters[meaning]) / recognizers
-        features["engine_agreement"] = float(len(set(map(_engine, voters[meaning]))) > 1)
+        features["engine_agreement"] = float(len(set(map(engine_of, voters[meaning]))) > 1)

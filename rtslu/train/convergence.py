@@ -7,7 +7,7 @@ from rtslu.select.fitting import Example
 from rtslu.select.logistic import Regression
 from rtslu.train.workshop import Part, Workshop, train_selector
 
-THRESHOLD = 1.0  # θ. docs/training.md says how it was derived.
+THRESHOLD = 0.4  # θ. docs/training.md says how it was derived.
 MAX_TURNS = 500
 
 

@@ -9,11 +9,11 @@ from rtslu.domain.english.cues import NOT_AFTER_A_COMMAND, NOT_BEFORE_A_COMMAND
 from rtslu.domain.grammar import Grammar
 from rtslu.domain.progress import Progress, progress
 from rtslu.frames import Frame, Situation
-from rtslu.hypotheses import Hypothesis, Recognition
+from rtslu.hypotheses import Hypothesis, Recognition, engine_of
 from rtslu.understand.parser import EXACT, Parser
 from rtslu.understand.sentence import SentenceReader
 
-_MAX_GAP = {"neural": 6.0, "light": 0.0}  # Nats behind the domain-free search.
+_MAX_GAP = {"neural": 2.0, "light": 0.0}  # Nats behind the domain-free search.
 
 
 class Alarm(NamedTuple):
@@ -21,6 +21,7 @@ class Alarm(NamedTuple):
     frames: tuple[Frame, ...]
     confidence: float
     recognizer: str
+    is_last: bool  # No word was heard after it.
 
 
 class UrgentSpotter:
@@ -44,9 +45,9 @@ class UrgentSpotter:
         """Unless the audio is `from_start` of the turn, its first word may have lost a "don't"."""
         alarms = []
         for heard in recognitions:
-            limit = _MAX_GAP.get(heard.name.partition("/")[0], 0.0)
+            limit = _MAX_GAP.get(engine_of(heard.name), 0.0)
             found = [
-                Alarm(*match, posterior, heard.name)
+                Alarm(*match, posterior, heard.name, hypothesis.text.endswith(match[0]))
                 for hypothesis, posterior in zip(heard.hypotheses, heard.posteriors, strict=True)
                 if (heard.verification or 0.0) - (hypothesis.acoustic or 0.0) <= limit
                 and (match := self.find(hypothesis.text, situation, from_start))

@@ -8,6 +8,7 @@ import numpy as np
 from rtslu.audio.files import read_audio
 from rtslu.audio.sources import SAMPLE_RATE, Samples
 from rtslu.corpus import read_corpus
+from rtslu.train.workshop import thinned
 from scripts.benchmark.common import NOISES, arguments, clips, percentiles, recorded_noise, running
 from scripts.speech import noise, voices
 
@@ -33,15 +34,18 @@ def stops(data) -> list[tuple[Samples, Samples]]:
 
 
 def main() -> None:
-    args = arguments(__doc__).parse_args()
+    parser = arguments(__doc__)
+    parser.add_argument("--stops", type=int, default=100, help="at most; 0 skips the timing")
+    parser.add_argument("--others", type=int, default=300, help="clips of other speech")
+    args = parser.parse_args()
     sounds = cycle([noise.motor(30), *(recorded_noise(args.data, name) for name in NOISES)])
-    lead, tail = voices.silence(0.7), voices.silence(1.6)
+    lead, tail = voices.silence(0.5), voices.silence(1.1)
     cases = [
         (
             noise.mix(np.concatenate([lead, word, rest, tail]), next(sounds), LEVEL_DB, seed),
             len(lead) + len(word),
         )
-        for seed, (word, rest) in enumerate(stops(args.data) * 2)
+        for seed, (word, rest) in enumerate(stops(args.data)[: args.stops])
     ]
     with running("robot", "--input", "-", "--engine", args.engine) as (site, client):
         delays = []
@@ -55,7 +59,8 @@ def main() -> None:
         corpora = [f"barista/{args.split}", "an4/train", *["unrelated/test"] * (args.split == "test")]
         others = [one for name in corpora for one in read_corpus(args.data / f"{name}.jsonl")]
         seen, seconds = len(client.messages["frame/stop"]), 0.0
-        for seed, one in enumerate(one for one in others if "stop" not in (one.text or "")):
+        others = thinned([one for one in others if "stop" not in (one.text or "")], args.others)
+        for seed, one in enumerate(others):
             audio = noise.mix(np.concatenate([read_audio(one.audio), tail]), next(sounds), LEVEL_DB, seed)
             site.feed(audio)
             seconds += len(audio) / SAMPLE_RATE
@@ -63,7 +68,7 @@ def main() -> None:
         time.sleep(0.5)
         false = len(client.messages["frame/stop"]) - seen
         print(
-            f"{false} false stops in {seconds / 60:.0f} min of speech: {false * 3600 / seconds:.1f} an hour"
+            f"{false} false stops in {seconds / 60:.0f} min of speech: {false * 3600 / (seconds or 1):.1f} an hour"
         )
 
 

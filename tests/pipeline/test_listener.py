@@ -76,7 +76,10 @@ def test_commands_are_heard_over_babble_that_never_stops(say):
 
 def test_noise_and_other_speech_give_no_command(say):
     sounds = [noise.NOISES[name](6, 0) for name in ("pink", "motor", "babble")]
-    talk = [say(text) for text in ("the bus stop is over there", "don't stop", "my kitchen is a mess")]
+    talk = [
+        say(text)
+        for text in ("the bus stop is over there", "don't stop", "my kitchen is a mess", "store it there")
+    ]
     assert commands("robot", *talk, *sounds) == []
 
 
