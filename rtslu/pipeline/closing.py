@@ -10,7 +10,7 @@ from rtslu.hypotheses import Recognition, of_last_engine
 
 SILENCE_MS = {
     Progress.CLOSED: 0,
-    Progress.OPEN: 416,
+    Progress.OPEN: 512,  # People pause for up to half a second before "with milk".
     Progress.OUTSIDE: 704,
     Progress.PAUSING: 896,
     Progress.UNFINISHED: 1600,

@@ -17,7 +17,10 @@ from rtslu.understand.reading import Reading
 SELECTOR_VERSION = 1
 ANY_RECOGNIZER = "*"
 # No weight of other evidence may outvote these. A corpus that shows one to be mistaken lifts it.
-VETOES = (f"{DOUBT}negated", f"{HEARD_DOUBT}negated", f"{DOUBT}mentioned", f"{DOUBT}misplaced")
+VETOES = (
+    f"{HEARD_DOUBT}negated",
+    *(DOUBT + name for name in ("negated", "mentioned", "misplaced", "incomplete")),
+)
 # The side of zero that a weight must keep, whatever a small or lopsided corpus suggests.
 SIGNS = {
     **{prefix + name: -1 for prefix in (DOUBT, HEARD_DOUBT) for name in DOUBTS},

@@ -67,9 +67,7 @@ def main() -> None:
         site.finish()
         time.sleep(0.5)
         false = len(client.messages["frame/stop"]) - seen
-        print(
-            f"{false} false stops in {seconds / 60:.0f} min of speech: {false * 3600 / (seconds or 1):.1f} an hour"
-        )
+        print(f"{false} false in {seconds / 60:.0f} min of talk: {false * 3600 / (seconds or 1):.1f} an hour")
 
 
 if __name__ == "__main__":

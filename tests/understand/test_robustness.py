@@ -54,6 +54,7 @@ def test_the_shipped_corpus(interpreter, name):
         ("a mocha instead of a latte", 'orderDrink drink="mocha"'),
         ("a sugar free latte", 'orderDrink drink="latte"'),
         ("no, not a latte", ""),
+        ("with oat milk and sugar", ""),
         ("anything but a latte", ""),
         ("can I get a latte or a mocha", ""),
     ],
