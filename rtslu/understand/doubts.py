@@ -3,6 +3,7 @@
 from collections import Counter
 from itertools import pairwise
 
+from rtslu.domain.automaton import START, Automaton
 from rtslu.domain.english import cues
 from rtslu.domain.ngram import BEGIN
 from rtslu.domain.tree import Slot
@@ -78,7 +79,7 @@ class Doubter:
         return {
             **found,
             "unjoined": max(len(frames) - 1 - joins, 0),
-            "mentioned": _mentions(sentence, grounds),
+            "mentioned": _mentions(sentence, grounds, self._reader.grammar.top),
         }
 
     def _has_rival(self, sentence: Sentence, one: Grounds, context: Context) -> bool:
@@ -134,6 +135,8 @@ def _leftovers(sentence: Sentence, grounds: list[Grounds], ruled_out: set[int]) 
         if not harmless and index not in command and index not in ruled_out
     ]
     content = [index for index in left if sentence.words[index] not in cues.LIGHT_WORDS]
+    stray = sum(sentence.words[index] not in cues.ARTICLES for index in left) - len(content)
+    is_carried = any(sentence.words[index] not in cues.ARTICLES for index in command - values)
     last = len(sentence.words) - 1
     return {
         "dropped": len(
@@ -153,14 +156,15 @@ def _leftovers(sentence: Sentence, grounds: list[Grounds], ruled_out: set[int]) 
             for slot in one.outline.slots
         )
         > 0,
-        "adrift": bool(content) and all(sentence.words[index] in cues.ARTICLES for index in command - values),
+        "adrift": bool(content) and not is_carried,
+        "bare": bool(stray) and not is_carried and sum(len(one.filled) for one in grounds) == 1,
         "outweighed": 2 * len(content) >= len(command) > 0,
-        "stray": sum(sentence.words[index] not in cues.ARTICLES for index in left) - len(content),
+        "stray": stray,
         "dangling": last not in values and not cues.DANGLING.isdisjoint(sentence.words[-1:]),
     }
 
 
-def _mentions(sentence: Sentence, grounds: list[Grounds]) -> int:
+def _mentions(sentence: Sentence, grounds: list[Grounds], top: Automaton) -> int:
     """Cues of a question or a story that the rules do not have in that place."""
     symbols: list[Symbol] = list(sentence.words)
     for slot, span in (filled for one in grounds for filled in one.filled):
@@ -171,10 +175,13 @@ def _mentions(sentence: Sentence, grounds: list[Grounds]) -> int:
     ]
     count = 0
     for index, symbol in enumerate(symbols):
-        if sentence.harmless[index] or isinstance(symbol, Slot):
+        if isinstance(symbol, Slot):
             continue
-        if cues.STATEMENTS.length_at(sentence.words, index):
-            count += not (linked[index] and linked[index + 1])
-        elif symbol in cues.MENTIONS:
+        if cues.STATEMENTS.length_at(sentence.words, index) and not sentence.harmless[index + 1]:
+            if all(sentence.harmless[:index]):  # "I have" is in "can I have", but begins no sentence.
+                count += top.follow(START, sentence.words[index : index + 2]) is None
+            else:
+                count += not (linked[index] and linked[index + 1])
+        elif symbol in cues.MENTIONS and not sentence.harmless[index]:
             count += not (linked[index] or linked[index + 1])
     return count

@@ -99,7 +99,7 @@ MENTIONS = _words("""
     ago earlier used ever if unless whether or pretend suppose imagine i've we've
 """)
 STATEMENTS = Phrases("""i like, i love, i have, i make, i get, we like, we love, we have, you have, you like,
-    you make, you want, you get, do you, have you, do i, that's a, it's a""")
+    you make, you want, you get, do you, have you, do i, that's a, it's a, thanks for, you for""")
 
 # A sentence that ends in one of these has broken off.
 DANGLING = ARTICLES | _words("and with without to from of at for or but my")
