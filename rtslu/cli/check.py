@@ -38,7 +38,10 @@ def check(
     grammar = read_folder(path).grammar if path.is_dir() else load_grammar(path)
     if warnings := pronunciation_warnings(grammar):
         raise DomainError(warnings[0])
-    tell(f"{domain} is valid: {_summary(grammar)}.")
+    summary = (
+        _summary(grammar) if grammar.rules else "trained without a grammar, so it has no sample sentences"
+    )
+    tell(f"{domain} is valid: {summary}.")
     for name, values in grammar.domain.lists.items():
         if isinstance(values, ValueList) and not values.meanings:
             tell(f"The list {{{name}}} is empty, so its sentences are not heard until it is set.")

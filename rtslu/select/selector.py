@@ -18,8 +18,8 @@ SELECTOR_VERSION = 1
 ANY_RECOGNIZER = "*"
 # No weight of other evidence may outvote these. A corpus that shows one to be mistaken lifts it.
 VETOES = (
-    f"{HEARD_DOUBT}negated",
     *(DOUBT + name for name in ("negated", "mentioned", "misplaced", "incomplete")),
+    f"{HEARD_DOUBT}negated",
 )
 # The side of zero that a weight must keep, whatever a small or lopsided corpus suggests.
 SIGNS = {
@@ -152,6 +152,8 @@ class Selector:
 
     def best_guess(self, setting: str, contenders: list[Contender]) -> Contender | None:
         """When no answer is likely to be wholly right: the one whose concepts are most likely to be."""
+        # A negated value is no guess at all, however low the minimum confidence.
+        contenders = [one for one in contenders if one.veto != f"{DOUBT}negated"]
         if not self.weights(setting).abstains or not contenders or contenders[0].confidence >= _EVEN:
             return next(iter(contenders), None)
 

@@ -3,9 +3,11 @@
 import pytest
 
 from rtslu.corpus import read_corpus
-from rtslu.domain.load import example_names
+from rtslu.domain.hassil_lists import read_values
+from rtslu.domain.load import example_names, grammar_from_text
 from rtslu.frames import describe_frames, meaning_of
 from rtslu.hypotheses import Recognition
+from rtslu.select.interpreter import untrained_interpreter
 from rtslu.storage import GRAMMARS
 from scripts.selector.variations import MEANT, Variations
 
@@ -78,6 +80,18 @@ def test_an_nbest_list_is_searched_and_weighs_the_slots(interpreter):
     }
     evidence = decide(("a large latte", -1.0), ("a small latte", -1.2)).frames[0].evidence
     assert evidence["size"].confidence < evidence["drink"].confidence
+
+
+def test_not_even_a_minimum_of_zero_returns_a_negated_value(interpreter):
+    assert not interpreter("coffee").parse("I don't want a latte", min_confidence=0).frames
+
+
+def test_a_list_that_starts_empty_is_filled_later():
+    text = 'intents: {call: {data: [{sentences: ["call {name}"]}]}}\nlists: {name: {values: []}}'
+    empty = untrained_interpreter(grammar_from_text(text))
+    assert not empty.parse("call Ann").frames
+    filled = empty.with_list("name", read_values(["Ann"], "test"))
+    assert describe_frames(filled.parse("please call Ann").frames) == 'call name="Ann"'
 
 
 def test_limits_and_empty_text(interpreter):

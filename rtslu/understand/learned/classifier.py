@@ -88,6 +88,8 @@ def _concept(key: tuple[str, str], mention: Mention) -> Concept:
 def train_classifier(lessons: Sequence[Lesson], lists: SlotLists) -> Classifier:
     from sklearn.feature_extraction import DictVectorizer
 
+    if not lessons:  # Every sentence of the grammar needs a list that is still empty.
+        return Classifier([], [], [], [], np.zeros((1, 0), np.float32))
     cases = [(lesson, set(concepts_of(lesson.frames)), view) for lesson in lessons for view in lesson.views]
     mentions = [(at, mention) for at, (_, _, view) in enumerate(cases) for mention in view.mentions]
     vectorizer = DictVectorizer()
