@@ -21,7 +21,7 @@ BLOCK_LINES = 17  # The length of an average dialogue session.
 
 @dataclass(frozen=True, kw_only=True)
 class Utterance:
-    """One corpus line. docs/corpus.md describes each field."""
+    """One corpus line. docs/training.md describes each field."""
 
     version: int = CORPUS_VERSION
     id: str | int | None = None

@@ -12,7 +12,7 @@ from rtslu.pipeline.background import Background
 from rtslu.pipeline.events import Answer, Event, Partial, Speech
 from rtslu.pipeline.inquiry import Inquiry, Opinion, Spawn
 from rtslu.pipeline.session import Session
-from rtslu.pipeline.turns import BREATH, PRE_ROLL, TAIL, Moment, Turn, TurnTaker, samples_in
+from rtslu.pipeline.turns import BREATH, PAUSE, PRE_ROLL, TAIL, Moment, Turn, TurnTaker, samples_in
 from rtslu.pipeline.wake import AWAKE_SECONDS
 
 _IGNORED_SILENCE = samples_in(512)  # Ends speech that gets no result.
@@ -54,6 +54,9 @@ class Floor:
 
     async def hear(self, moment: Moment, arrived: float) -> None:
         self._now = moment.end
+        if self._finishing:  # What comes after the button is no part of the turn.
+            self._ignore_until = moment.end + _IGNORED_SILENCE if moment.speech else self._ignore_until
+            return
         self._taker.hear(moment)
         turn = self._taker.turn
         if turn is None:
@@ -142,8 +145,8 @@ class Floor:
         if not self._counts(current):
             if turn.silence >= _IGNORED_SILENCE and not (inquiry.probing and not inquiry.probing.done()):
                 self._close(current, None)
-            elif turn.silence == TAIL // 2:
-                self._taker.keep_tail()
+            elif turn.silence == PAUSE and self._is_near(current) and self._now > self._calm_until:
+                inquiry.probe(at_pause=True)
             return
         self._announce(current)
         if not turn.paused:

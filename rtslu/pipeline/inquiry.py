@@ -70,10 +70,13 @@ class Inquiry:
     def probe_due(self) -> bool:
         return self._language.spotter is not None and len(self.turn.frames) >= self._probed + _PROBE_FRAMES
 
-    def probe(self) -> None:
-        """Look for an urgent command in the last moments, unless a look is under way."""
-        if not _is_running(self.probing):
+    def probe(self, at_pause: bool = False) -> None:
+        """Look for an urgent command in the last moments. In mid-speech, a look under way is enough."""
+        if self._language.spotter and (at_pause or not _is_running(self.probing)):
+            if self.probing:
+                self.probing.cancel()
             self._probed = len(self.turn.frames)
+            self._suspicious |= at_pause
             self.probing = self._spawn(self._probe())
 
     def ask(self, last_speech: float | None) -> None:

@@ -46,7 +46,7 @@ def _bind(port: int) -> socket.socket:
 async def _keep_running(listening: socket.socket) -> None:
     while True:
         process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-m", "rtslu.serve.broker", str(listening.fileno())),
+            *(sys.executable, "-P", "-m", "rtslu.serve.broker", str(listening.fileno())),
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             pass_fds=[listening.fileno()],
