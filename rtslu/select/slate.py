@@ -19,7 +19,8 @@ NBEST_SETTING = "nbest"
 POOLED = "pooled"
 # Prefixes: of doubts about the candidate's own words, and about the transcript.
 DOUBT, HEARD_DOUBT = "doubt_", "heard_doubt_"
-_OPEN_RECOGNIZER = "neural/open"
+_OPEN_RECOGNIZER, _GRAMMAR_RECOGNIZER = "neural/open", "neural/grammar"
+_DROPPED_WORDS_NATS = 20.0  # A sentence that fits better by more than this was missed by the grammar search.
 
 Meaning = tuple[tuple[Concept, ...], ...]
 NO_COMMAND: Meaning = ()
@@ -62,6 +63,7 @@ def build_slate(
         return Slate(setting, "", [])  # The other searches would only force words onto a noise.
     judge = _Judge(doubter, situation, heard[1] if heard and heard[0].seconds else None)
     candidates = [judge.candidate(recognition, model) for recognition in recognitions for model in models]
+    _defer_to_grammar(candidates)
     _add_agreement(candidates)
     slate = Slate(setting, heard[1].text if heard else "", candidates)
     if setting != TYPED:
@@ -181,6 +183,21 @@ def _acoustic_features(recognition: Recognition, hypothesis: Hypothesis) -> dict
 def _squash(score: float) -> float:
     """Scores of unrelated speech are far out, and would otherwise set the slope for the close cases."""
     return math.copysign(math.sqrt(1 + abs(score)) - 1, score)
+
+
+def _defer_to_grammar(candidates: list[Candidate]) -> None:
+    """Among the grammar's own sentences its search is the judge: in noise, the freer ones drop words."""
+    judge = next(
+        (one for one in candidates if one.recognizer == _GRAMMAR_RECOGNIZER and one.model == "fst"), None
+    )
+    if not judge or not judge.reading:
+        return
+    floor = (judge.reading.hypothesis.acoustic or 0.0) + _DROPPED_WORDS_NATS
+    for index, one in enumerate(candidates):
+        is_rival = one.meaning != judge.meaning and engine_of(one.recognizer) == engine_of(judge.recognizer)
+        is_exact = len(one.meaning) == 1 and not one.features.get(f"{DOUBT}inexact")
+        if one.reading and is_rival and is_exact and (one.reading.hypothesis.acoustic or 0.0) < floor:
+            candidates[index] = Candidate(one.recognizer, one.model, None, NO_COMMAND, {"has_result": 0.0})
 
 
 def _add_agreement(candidates: list[Candidate]) -> None:
