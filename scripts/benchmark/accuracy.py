@@ -41,6 +41,7 @@ def show(title: str, outcomes: list[Outcome], mistakes: bool = False) -> None:
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--levels", type=int, nargs="*", default=[6], help="of kitchen noise, in dB")
+    parser.add_argument("--noisy-only", action="store_true")
     parser.add_argument("--mistakes", action="store_true")
     args = parser.parse_args()
     barista, an4 = (args.data / name / "domain.yaml" for name in ("barista", "an4"))
@@ -51,7 +52,6 @@ def main() -> None:
         return outcomes
 
     orders, kitchen = clips(args.data / "barista" / f"{args.split}.jsonl"), recorded_noise(args.data)
-    run("barista, clean", barista, orders)
     noisy = []
     for level in args.levels:
         mixed = [
@@ -60,6 +60,9 @@ def main() -> None:
         ]
         noisy += run(f"barista, kitchen at {level} dB", barista, mixed)
     show("barista, all those levels", noisy)
+    if args.noisy_only:
+        return
+    run("barista, clean", barista, orders)
     sounds = [recorded_noise(args.data, name) for name in NOISES]
     stretches = [noise.random_stretch(sound, 64_000, seed) for sound in sounds for seed in range(40)]
     nothing = [(Utterance(frames=()), audio) for audio in (*stretches, voices.silence(3))]

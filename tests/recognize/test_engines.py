@@ -93,14 +93,13 @@ def test_written_forms_are_heard_and_come_back_as_written(run_rtslu, wav, tmp_pa
 
 def test_a_users_language_model_rescores_the_open_search(tmp_path, speak):
     pytest.importorskip("kenlm")
-    heard = {}
-    for word in ("right", "write"):
-        grammar = grammar_from_text(f"intents: {{a: {{data: [{{sentences: [please {word}]}}]}}}}")
+    for sentence in ("can i get a large mocha with soy milk", "can i get a large mocher with soy milk"):
+        grammar = grammar_from_text(f"intents: {{a: {{data: [{{sentences: [{sentence}]}}]}}}}")
         (tmp_path / "lm.arpa").write_text(estimate_trigram(grammar).to_arpa())
         engine = NeuralEngine(store.ensure_model(None), tmp_path / "lm.arpa")
         configure(engine, grammar)
-        heard[word] = recognize(engine, speak("please write"))["open"].hypotheses[0].text
-    assert heard == {"right": "please right", "write": "please write"}
+        heard = recognize(engine, speak("can I get a large mocha with soy milk"))
+        assert heard["open"].hypotheses[0].text == sentence
     with pytest.raises(ModelError, match="language model"):
         NeuralEngine(store.ensure_model(None), tmp_path)
 

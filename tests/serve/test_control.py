@@ -102,9 +102,9 @@ def test_mute_holds_with_the_loudspeaker_looped_in(virtual_microphone, listen, c
 def test_a_prompt_is_interrupted_behind_the_echo_canceller(virtual_microphone, listen, client, say, wav):
     virtual_microphone.cancel_echo()
     listen("robot", source=virtual_microphone.device)
-    prompt = wav(0.5 * say(*["go to the kitchen", 1.0] * 7, voice="john", after=0))
+    prompt = wav(0.5 * say(*["welcome, I am your guide today", 0.4] * 7, voice="john", after=0))
     with virtual_microphone.prompt(prompt):
         time.sleep(7)
         virtual_microphone.play(wav(say("stop", 0.2, "stop", after=0.5)))
     assert client.wait_for("frame/stop")
-    assert not client.messages["frame/goTo"]
+    assert {frame["intent"] for result in client.messages["result"] for frame in result["frames"]} == {"stop"}

@@ -19,6 +19,8 @@ from rtslu.recognize.neural.spellings import other_spellings
 GRAMMAR = Beam(width=40, depth=24, pieces=40, blank_penalty=4.0, free_cost=3.5, free_depth=3)
 NGRAM = Beam(width=20, depth=14, pieces=16, blank_penalty=3.0, free_cost=3.5, free_depth=1)
 OPEN = Beam(width=12, depth=6, pieces=5, blank_penalty=0.5, free_cost=0.0, free_depth=6)
+# A language model can only pick from what the beam has kept.
+RESCORED = Beam(width=60, depth=10, pieces=10, blank_penalty=0.5, free_cost=0.0, free_depth=10)
 _UNFINISHED_MARGIN = 3.0
 _PLAUSIBLE_GAP = 1.2  # Nats for each letter. Other speech, forced into the grammar, is further out.
 _CACHED_CONTEXTS = 8
@@ -40,7 +42,7 @@ class Searches:
     def recognize(
         self, log_probs: NDArray[np.float32], seconds: float, context: Context, quick: bool = False
     ) -> list[Recognition]:
-        heard = search(self._open, log_probs, OPEN)
+        heard = search(self._open, log_probs, RESCORED if self._rescore else OPEN)
         if self._rescore:
             heard = [path._replace(score=path.score + self._rescore(path.text)) for path in heard]
         found = {
