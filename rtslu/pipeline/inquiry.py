@@ -121,7 +121,7 @@ class Inquiry:
 
     def _spot(self, recognitions: Sequence[Recognition], from_start: bool) -> Alarm | None:
         spotter, threshold = self._language.spotter, self._language.interpreter.threshold
-        alarm = spotter and spotter.spot(of_last_engine(recognitions), self.situation, from_start)
+        alarm = spotter.spot(of_last_engine(recognitions), self.situation, from_start) if spotter else None
         is_sure = alarm and alarm.confidence >= threshold(alarm.frames, self._session.options.min_confidence)
         return alarm if is_sure else None
 

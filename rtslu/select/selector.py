@@ -18,7 +18,7 @@ SELECTOR_VERSION = 1
 ANY_RECOGNIZER = "*"
 # No weight of other evidence may outvote these. A corpus that shows one to be mistaken lifts it.
 VETOES = (
-    *(DOUBT + name for name in ("negated", "mentioned", "misplaced", "incomplete")),
+    *(DOUBT + name for name in ("negated", "mentioned", "misplaced", "incomplete", "adrift")),
     f"{HEARD_DOUBT}negated",
 )
 # The side of zero that a weight must keep, whatever a small or lopsided corpus suggests.
