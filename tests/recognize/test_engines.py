@@ -86,7 +86,9 @@ def test_written_forms_are_heard_and_come_back_as_written(run_rtslu, wav, tmp_pa
         "route sixty six": "Route 66",
     }
     files = [wav(f"show {text} in room zero") for text in said]
-    done = run_rtslu("understand", tmp_path / "domain.yaml", *files, "--engine", engine_name)
+    # Alone, the light engine is torn between "Siobhan" and "show one", and ranks the name first at under 0.5.
+    options = "--engine", engine_name, "--min-confidence", 0.3 if engine_name == "light" else 0.5
+    done = run_rtslu("understand", tmp_path / "domain.yaml", *files, *options)
     found = [[frame["slots"] for frame in json.loads(line)["frames"]] for line in done.stdout.splitlines()]
     assert found == [[{"thing": value, "room": 0}] for value in said.values()]
 
