@@ -16,6 +16,7 @@ from rtslu.hypotheses import Recognition
 
 CORPUS_VERSION = 1
 MAX_LINE_CHARACTERS = 1_000_000
+RECORDING = "corpus.jsonl"  # In a folder that `--record` fills.
 BLOCK_LINES = 17  # The length of an average dialogue session.
 
 
@@ -38,6 +39,12 @@ class Utterance:
     result: dict[str, Value] | None = None
     place: str = field(default="", compare=False)  # "file:line", for messages.
 
+    @property
+    def names(self) -> list[tuple[str, object]]:
+        return [
+            name for name in (("speaker", self.speaker), ("session", self.session)) if name[1] is not None
+        ]
+
     def situation(self, now: datetime | None = None) -> Situation:
         """Relative dates resolve from `now`, or else from the turn's own time if the line has one."""
         return Situation(self.context, now or self.time or datetime.now().astimezone())
@@ -45,7 +52,9 @@ class Utterance:
     def recognitions(self) -> list[Recognition]:
         """The n-best lists or, failing those, the transcript."""
         if self.nbest:
-            return [Recognition.from_scores(name, scored) for name, scored in self.nbest.items()]
+            # Without its acoustic scores, a grammar search's list makes a command of anything.
+            free = {name: scored for name, scored in self.nbest.items() if not name.endswith("/grammar")}
+            return [Recognition.from_scores(name, scored) for name, scored in (free or self.nbest).items()]
         return [] if self.text is None else [Recognition.typed(self.text)]
 
 
@@ -89,15 +98,26 @@ def parse_line(line: str, place: str) -> Utterance:
     return utterance
 
 
+def corpus_file(path: Path) -> Path:
+    return path / RECORDING if path.is_dir() else path
+
+
 def read_corpus(path: Path) -> Iterator[Utterance]:
     """Stream a corpus, with audio paths resolved against its folder."""
+    path = corpus_file(path)
+    for number, line in read_lines(path):
+        utterance = parse_line(line, f"{path}:{number}")
+        yield replace(utterance, audio=utterance.audio and path.parent / utterance.audio)
+
+
+def read_lines(path: Path) -> Iterator[tuple[int, str]]:
+    """Those that are not blank, with their numbers."""
     opener = gzip.open if path.suffix == ".gz" else open
     try:
         with opener(path, "rt", encoding="utf-8-sig") as file:
             for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_CHARACTERS + 1), ""), 1):
                 if line.strip():
-                    utterance = parse_line(line, f"{path}:{number}")
-                    yield replace(utterance, audio=utterance.audio and path.parent / utterance.audio)
+                    yield number, line
     except UnicodeDecodeError:
         raise CorpusError(f"{path}: not UTF-8 text. Save it as UTF-8, or name a gzipped file *.gz.") from None
     except (OSError, EOFError, zlib.error) as error:
@@ -105,12 +125,12 @@ def read_corpus(path: Path) -> Iterator[Utterance]:
         raise CorpusError(f"{path}: cannot be read ({cause}). Check the path and the file.") from None
 
 
-def to_line(utterance: Utterance) -> str:
+def to_line(utterance: Utterance, with_version: bool = False) -> str:
     exclude = {"place": True, "frames": {"__all__": {"evidence"}}}
     fields = _ADAPTER.dump_python(utterance, mode="json", exclude_defaults=True, exclude=exclude)  # type: ignore[arg-type]
     for frame in fields.get("frames", ()):
         frame.setdefault("slots", {})
-    return json.dumps(fields, ensure_ascii=False)
+    return json.dumps({"version": CORPUS_VERSION, **fields} if with_version else fields, ensure_ascii=False)
 
 
 def group_indices(utterances: Sequence[Utterance]) -> list[list[int]]:
@@ -124,8 +144,7 @@ def group_indices(utterances: Sequence[Utterance]) -> list[list[int]]:
         return name
 
     def names(index: int) -> Iterable[tuple[str, object]]:
-        named = [("speaker", utterances[index].speaker), ("session", utterances[index].session)]
-        return [name for name in named if name[1] is not None] or [("block", index // BLOCK_LINES)]
+        return utterances[index].names or [("block", index // BLOCK_LINES)]
 
     firsts = []
     for index in range(len(utterances)):
@@ -137,3 +156,11 @@ def group_indices(utterances: Sequence[Utterance]) -> list[list[int]]:
     for index, first in enumerate(firsts):
         groups.setdefault(leader(first), []).append(index)
     return list(groups.values())
+
+
+def fold_indices(utterances: Sequence[Utterance], count: int) -> list[list[int]]:
+    """Up to `count` folds, as equal as whole groups allow."""
+    folds: list[list[int]] = [[] for _ in range(count)]
+    for group in sorted(group_indices(utterances), key=len, reverse=True):
+        min(folds, key=len).extend(group)
+    return [sorted(fold) for fold in folds if fold]

@@ -21,6 +21,13 @@ Reason = Literal[
 # (intent, slot, value as JSON); slot and value are "" for a frame without slots.
 Concept = tuple[str, str, str]
 
+_ENCODER = json.JSONEncoder(sort_keys=True, ensure_ascii=False)
+
+
+def write_value(value: Value) -> str:
+    """As it stands in a concept."""
+    return _ENCODER.encode(value)
+
 
 @dataclass(frozen=True)
 class Situation:
@@ -55,7 +62,7 @@ class Frame:
     evidence: dict[str, Evidence] = field(default_factory=dict, compare=False)
 
     def concept(self, slot: str) -> Concept:
-        return (self.intent, slot, json.dumps(self.slots[slot], sort_keys=True, ensure_ascii=False))
+        return (self.intent, slot, write_value(self.slots[slot]))
 
     def concepts(self) -> list[Concept]:
         return [self.concept(slot) for slot in self.slots] or [(self.intent, "", "")]

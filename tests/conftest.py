@@ -55,11 +55,11 @@ def client(mosquitto):
 
 @pytest.fixture
 def start(tmp_path_factory):
-    """Start `rtslu listen` with exactly these arguments."""
+    """Start `rtslu listen`, or another command, with exactly these arguments."""
     sites = []
 
-    def launch(*arguments, env=None):
-        sites.append(Site(tmp_path_factory.mktemp("site"), *arguments, env=env))
+    def launch(*arguments, env=None, command="listen"):
+        sites.append(Site(tmp_path_factory.mktemp("site"), *arguments, env=env, command=command))
         return sites[-1]
 
     yield launch

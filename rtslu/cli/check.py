@@ -11,13 +11,14 @@ from rtslu.cli.output import print_line
 from rtslu.cli.terminal import tell
 from rtslu.corpus import to_line
 from rtslu.domain.grammar import Grammar
-from rtslu.domain.load import load_grammar, locate
+from rtslu.domain.load import locate
 from rtslu.domain.sample import sample_utterances
 from rtslu.domain.tree import ValueList
 from rtslu.errors import DomainError
 from rtslu.frames import describe_frames
+from rtslu.recognize.light.dictionary import LANGUAGES
 from rtslu.recognize.light.pronounce import pronunciation_warnings
-from rtslu.select.folder import read_folder
+from rtslu.select.folder import grammar_of, read_folder
 
 
 def check(
@@ -34,14 +35,15 @@ def check(
 
     Unless the output is a terminal, the sentences are corpus lines.
     """
-    path = locate(domain)
-    grammar = read_folder(path).grammar if path.is_dir() else load_grammar(path)
-    if warnings := pronunciation_warnings(grammar):
+    grammar = grammar_of(domain)
+    if locate(domain).is_dir():
+        read_folder(locate(domain), grammar)
+    if grammar.language.code in LANGUAGES and (warnings := pronunciation_warnings(grammar)):
         raise DomainError(warnings[0])
     summary = (
         _summary(grammar) if grammar.rules else "trained without a grammar, so it has no sample sentences"
     )
-    tell(f"{domain} is valid: {summary}.")
+    tell(f"{domain} is valid: {summary}, in the language `{grammar.language.code}`.")
     for name, values in grammar.domain.lists.items():
         if isinstance(values, ValueList) and not values.meanings:
             tell(f"The list {{{name}}} is empty, so its sentences are not heard until it is set.")

@@ -8,6 +8,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from rtslu.cli.options import (
+    ClusterOption,
     CorpusArgument,
     DomainArgument,
     EngineOption,
@@ -17,7 +18,9 @@ from rtslu.cli.options import (
 from rtslu.cli.output import print_line
 from rtslu.cli.progress import track
 from rtslu.cli.terminal import printable, tell
-from rtslu.evaluate.labels import label_problems, read_labelled
+from rtslu.corpus import read_corpus
+from rtslu.evaluate.decoding import Decoder
+from rtslu.evaluate.labels import label_problems, labelled_of
 from rtslu.evaluate.metrics import Figures, report
 from rtslu.evaluate.outcomes import outcome_of
 from rtslu.evaluate.page import html_report
@@ -39,19 +42,21 @@ def eval(
         Path | None, Parameter(metavar="FILE", help="Also write a report, with this corpus's learning curve.")
     ] = None,
     source: Annotated[
-        Source, Parameter(help="best is a line's nbest, else its audio, else its text.")
+        Source, Parameter(help="best is a line's audio, else its nbest, else its text.")
     ] = "best",
     min_confidence: MinConfidenceOption = None,
     engine: EngineOption = "both",
     model_dir: ModelDirOption = None,
+    cluster: ClusterOption = None,
 ) -> None:
     """Score a domain against a corpus's labels.
 
     The output is tables on a terminal, and otherwise one line of JSON.
     """
-    interpreter, utterances = load_interpreter(domain), read_labelled(corpus)
+    interpreter, utterances = load_interpreter(domain), labelled_of(corpus, list(read_corpus(corpus)))
     problems = label_problems(interpreter.reader, utterances)
-    turns = turns_of(interpreter, utterances, Options(engine=engine, model_dir=model_dir), source, track)
+    decoder = Decoder(Options(engine=engine, model_dir=model_dir), cluster)
+    turns = turns_of(interpreter.setup, utterances, decoder, source, track)
     outcomes = [
         outcome_of(interpreter, turn, min_confidence) for turn in track(turns, "Understanding", len(turns))
     ]

@@ -1,5 +1,6 @@
 """The `rtslu` command: finds the subcommand, and turns errors into messages and exit codes."""
 
+import gc
 import logging
 import os
 import signal
@@ -11,6 +12,7 @@ from rtslu.cli.terminal import LogFormatter, tell
 from rtslu.errors import RtsluError
 
 BAD_INPUT = 2
+_GC_ALLOCATIONS = 20_000  # At the default of 700, collections take much of the start-up and of training.
 
 # Each is the function NAME in rtslu.cli.NAME, imported only when it runs. It returns None or an exit code.
 COMMANDS = {
@@ -19,6 +21,10 @@ COMMANDS = {
     "parse": "Understand text, with no acoustic model.",
     "train": "Train on a corpus.",
     "eval": "Score a domain against a corpus's labels.",
+    "select": "Pick the recorded turns most worth transcribing.",
+    "console": "Try a domain, label a corpus and train, in a browser.",
+    "worker": "Run the neural model for many sites.",
+    "wyoming": "Serve Home Assistant.",
     "init": "Start a new domain.",
     "check": "Validate a domain and show sample sentences.",
     "devices": "List the microphones, with a level meter.",
@@ -86,6 +92,7 @@ def main() -> None:
         "OPENBLAS_NUM_THREADS",
     ):  # Our matrices are small: more threads only spin.
         os.environ.setdefault(name, "1")
+    gc.set_threshold(_GC_ALLOCATIONS)
     start_logging()
     code = run(sys.argv[1:])
     drop_unwritable_output()

@@ -3,9 +3,11 @@
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
-from cyclopts import Parameter, Token
+from cyclopts import Parameter, Token, validators
+
+from rtslu.pipeline.options import EngineChoice
 
 
 def _json_object(_type: object, tokens: Sequence[Token]) -> dict[str, Any]:
@@ -18,7 +20,7 @@ def _json_object(_type: object, tokens: Sequence[Token]) -> dict[str, Any]:
     return value
 
 
-def _probability(_type: object, value: float | None) -> None:
+def probability(_type: object, value: float | None) -> None:
     if value is not None and not 0 <= value <= 1:
         raise ValueError("Give a probability, from 0 to 1.")
 
@@ -26,15 +28,17 @@ def _probability(_type: object, value: float | None) -> None:
 DomainArgument = Annotated[
     str, Parameter(help="A grammar file, a trained folder, or the name of a shipped example.")
 ]
-CorpusArgument = Annotated[Path, Parameter(help="A JSON Lines file of turns, optionally gzipped.")]
+CorpusArgument = Annotated[
+    Path, Parameter(help="A JSON Lines file of turns, optionally gzipped, or a recording's folder.")
+]
 EngineOption = Annotated[
-    Literal["both", "light", "neural"],
+    EngineChoice,
     Parameter(help="The engines to run. light is PocketSphinx alone: no download, little memory."),
 ]
 MinConfidenceOption = Annotated[
     float | None,
     Parameter(
-        validator=_probability,
+        validator=probability,
         metavar="P",
         help="Reject a turn below this confidence. By default the intent's own setting, or 0.5.",
     ),
@@ -44,6 +48,19 @@ ExplainOption = Annotated[
 ]
 ModelDirOption = Annotated[
     Path | None, Parameter(metavar="DIR", help="The neural model's folder. By default it is in the cache.")
+]
+PortOption = Annotated[
+    int, Parameter(metavar="N", validator=validators.Number(gte=1, lte=65535), help="The port to serve on.")
+]
+HostOption = Annotated[str, Parameter(metavar="ADDRESS", help="The address to serve on.")]
+WhisperOption = Annotated[
+    str, Parameter(metavar="NAME", help="tiny, base, small, medium, or a model's folder.")
+]
+ClusterOption = Annotated[
+    str | None,
+    Parameter(
+        metavar="ADDRESS", help="A Dask scheduler that decodes the audio. By default, this machine does."
+    ),
 ]
 LmOption = Annotated[
     Path | None,

@@ -40,7 +40,10 @@ def _describe(result: Result) -> Iterator[str]:
     ]
     yield f"{json.dumps(result.text, ensure_ascii=False)} ({', '.join(filter(None, facts))})"
     for frame in result.frames:
-        yield f"  {describe_frames([frame])}"
+        yield f"  {frame.intent}"
+        width = max(map(len, frame.slots), default=0)
+        for slot, value in frame.slots.items():
+            yield f"    {slot:{width}}  {json.dumps(value, ensure_ascii=False)}"
     for alternative in result.alternatives:
         yield f"  perhaps {describe_frames(alternative.frames)} ({alternative.confidence:.2f})"
     if result.explanation:

@@ -10,12 +10,16 @@ _LOGGED_STEPS = 5
 
 
 def track(items: Iterable[Any], title: str, total: int) -> Iterator[Any]:
+    """A `total` of 0 is unknown."""
     if sys.stderr.isatty():
         from rich import console, progress
 
-        yield from progress.track(items, title, total, console=console.Console(stderr=True), transient=True)
+        yield from progress.track(
+            items, title, total or None, console=console.Console(stderr=True), transient=True
+        )
         return
+    tell(title)
     for done, item in enumerate(items):
-        if done % max(total // _LOGGED_STEPS, 1) == 0:
+        if total and done and done % max(total // _LOGGED_STEPS, 1) == 0:
             tell(f"{title}: {done} of {total}")
         yield item

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 # Control characters but tab and newline, bidirectional overrides, and surrogates, which UTF-8 cannot carry.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+ERASE_LINE = "\x1b[K"
 
 
 def printable(text: str) -> str:
@@ -23,4 +24,6 @@ def tell(text: str) -> None:
 class LogFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         level = f"{record.levelname.lower()}: " if record.levelno > logging.INFO else ""
-        return printable(level + super().format(record))
+        return ERASE_LINE * sys.stderr.isatty() + printable(
+            level + super().format(record)
+        )  # A meter may be there.

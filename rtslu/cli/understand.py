@@ -14,6 +14,7 @@ from rtslu.cli.options import (
     LmOption,
     MinConfidenceOption,
     ModelDirOption,
+    WhisperOption,
 )
 from rtslu.cli.output import print_result
 from rtslu.errors import RtsluError
@@ -34,6 +35,7 @@ def understand(
     ] = None,
     model_dir: ModelDirOption = None,
     lm: LmOption = None,
+    whisper_model: WhisperOption = "small",
 ) -> int:
     """Understand audio files, one turn each.
 
@@ -47,6 +49,7 @@ def understand(
         engine=engine,
         model_dir=model_dir,
         lm=lm,
+        whisper_model=whisper_model,
         budget_ms=budget_ms,
         min_confidence=min_confidence,
         explain=explain,

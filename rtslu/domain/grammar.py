@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from rtslu.domain.automaton import START, Automaton
-from rtslu.domain.spoken import Token
+from rtslu.domain.language import Language, Token, joined
 from rtslu.domain.tree import Domain, FreeText, Meaning, PatternList, Phrase, Rule, Slot, ValueList
 from rtslu.frames import Context
 
@@ -42,6 +42,11 @@ class Grammar:
     endings: dict[int, tuple[Rule, ...]]  # The rules that each final state completes, in file order.
     lists: Mapping[str, Automaton]  # Every list but the free-text ones.
     _narrowed: dict[frozenset[Rule], "Grammar"] = field(default_factory=dict, init=False, repr=False)
+    _values: dict[str, frozenset[str]] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def language(self) -> Language:
+        return self.domain.language
 
     @cached_property
     def rules(self) -> tuple[Rule, ...]:
@@ -58,6 +63,14 @@ class Grammar:
     def is_free_text(self, list_name: str) -> bool:
         return isinstance(self.domain.lists[list_name], FreeText)
 
+    def values(self, list_name: str) -> frozenset[str]:
+        """As JSON. Only a list of values has any."""
+        if list_name not in self._values:
+            values = self.domain.lists[list_name]
+            meanings = values.meanings.values() if isinstance(values, ValueList) else ()
+            self._values[list_name] = frozenset(one.written for one in meanings)
+        return self._values[list_name]
+
     def read(self, list_name: str, phrase: Phrase, now: datetime) -> Meaning | None:
         """The meaning of a phrase that the list's automaton accepts."""
         match self.domain.lists[list_name]:
@@ -66,7 +79,7 @@ class Grammar:
             case PatternList(read=read):
                 return read(phrase, now)
             case FreeText():
-                return Meaning(" ".join(phrase))
+                return Meaning(joined(phrase))
 
     def spans(self, tokens: Sequence[Token], now: datetime) -> list[Span]:
         """Every stretch of the tokens that is a value of a list. They may overlap."""

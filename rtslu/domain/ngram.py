@@ -9,10 +9,8 @@ from itertools import islice
 from random import Random
 
 from rtslu.corpus import Utterance
-from rtslu.domain.english.cues import PLAIN_NEGATORS
 from rtslu.domain.grammar import Grammar
 from rtslu.domain.sample import sample_templates
-from rtslu.domain.spoken import tokenize
 from rtslu.frames import Situation
 from rtslu.hypotheses import UNKNOWN_WORD
 
@@ -94,14 +92,13 @@ def estimate_trigram(grammar: Grammar, transcripts: Iterable[Utterance] = ()) ->
         count(tokens, _GRAMMAR_WORTH / _SAMPLES)
     for utterance in transcripts:
         if utterance.text:
-            count(_class_tokens(grammar, utterance), 1.0)
+            count(class_tokens(grammar, utterance), 1.0)
 
     called = {class_token(arc.slot.list_name) for arcs in grammar.slot_arcs for arc in arcs}
     skipped = {word for phrase in grammar.domain.skip_words for word in phrase}
     seen = counts.pop((), {})
-    known = (grammar.top.vocabulary() | called | skipped | PLAIN_NEGATORS | set(seen) | {END}) - {
-        UNKNOWN_WORD
-    }
+    negators = grammar.language.cues.plain_negators
+    known = (grammar.top.vocabulary() | called | skipped | negators | set(seen) | {END}) - {UNKNOWN_WORD}
     # Each known token counts once more, since the samples may have missed it.
     total = sum(seen.get(token, 0.0) + 1 for token in sorted(known))
     model = Trigram({(BEGIN,): _NEVER, (UNKNOWN_WORD,): math.log(_UNKNOWN_SHARE)}, {})
@@ -118,9 +115,9 @@ def estimate_trigram(grammar: Grammar, transcripts: Iterable[Utterance] = ()) ->
     return model
 
 
-def _class_tokens(grammar: Grammar, utterance: Utterance) -> list[str]:
+def class_tokens(grammar: Grammar, utterance: Utterance) -> list[str]:
     """The transcript as spoken words, with each list value (that its label has) as the list's token."""
-    tokens = tokenize(utterance.text or "")
+    tokens = grammar.language.tokenize(utterance.text or "")
     values = [value for frame in utterance.frames or () for value in frame.slots.values()]
     longest = {
         span.start: span

@@ -5,10 +5,8 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from rtslu.domain.automaton import START
-from rtslu.domain.english.cues import HESITATIONS
 from rtslu.domain.grammar import Grammar
-from rtslu.domain.spoken import tokenize
-from rtslu.domain.tree import PatternList, Phrase
+from rtslu.domain.tree import PatternList, Phrase, ValueList
 
 
 class Progress(Enum):
@@ -27,10 +25,10 @@ class _Position(NamedTuple):
     list_state: int = START
 
 
-def progress(grammar: Grammar, text: str) -> Progress:
-    tokens = tokenize(text)
+def _reached(grammar: Grammar, text: str) -> set[_Position]:
+    tokens = grammar.language.tokenize(text)
     words = tuple(token.word for token in tokens)
-    skippable = [*grammar.domain.skip_words, *((word,) for word in HESITATIONS)]
+    skippable = [*grammar.domain.skip_words, *((word,) for word in grammar.language.cues.hesitations)]
     reached: list[set[_Position]] = [{_Position(START)}, *(set() for _ in tokens)]
     for index, token in enumerate(tokens):
         for reading in token.readings:
@@ -38,7 +36,30 @@ def progress(grammar: Grammar, text: str) -> Progress:
         for phrase in skippable:
             if words[index : index + len(phrase)] == phrase:
                 reached[index + len(phrase)] |= reached[index]
-    positions = reached[-1]
+    return reached[-1]
+
+
+def is_nearly_full(grammar: Grammar, text: str) -> bool:
+    """Whether at most one more slot can follow, and that from a list of values."""
+    queue = [(at.state, 0) for at in _reached(grammar, text)]
+    seen = set(queue)
+    for state, filled in queue:
+        slots = grammar.slot_arcs[state]
+        if any(
+            filled or not isinstance(grammar.domain.lists[arc.slot.list_name], ValueList) for arc in slots
+        ):
+            return False
+        fresh = {
+            *((arc[0], filled) for arc in grammar.top.arcs[state].values()),
+            *((arc.target, 1) for arc in slots),
+        }
+        queue += fresh - seen
+        seen |= fresh
+    return True
+
+
+def progress(grammar: Grammar, text: str) -> Progress:
+    positions = _reached(grammar, text)
     if not any(at.list_name is None and at.state in grammar.endings for at in positions):
         return Progress.UNFINISHED if positions else Progress.OUTSIDE
     going_on = [at for at in positions if _can_go_on(grammar, at)]

@@ -7,7 +7,6 @@ from itertools import islice
 from random import Random
 
 from rtslu.corpus import Utterance
-from rtslu.domain.english.free_text import SAMPLE_TEXTS
 from rtslu.domain.grammar import Grammar
 from rtslu.domain.tree import (
     AnyOrder,
@@ -112,7 +111,7 @@ class _Filler:
     def _phrase(self, list_name: str) -> Phrase:
         match self._grammar.domain.lists[list_name]:
             case FreeText():
-                return tuple(self.random.choice(SAMPLE_TEXTS).split())
+                return tuple(self.random.choice(self._grammar.language.sample_texts).split())
             case PatternList(pattern):
                 return tuple(map(str, _walk(pattern, self.random)))
             case ValueList(meanings):

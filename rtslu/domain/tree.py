@@ -1,12 +1,13 @@
 """The grammar tree. Every file format is read into it, and every consumer starts from it."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from rtslu.frames import Context, Filler, Frame, Value, assemble
-
-Phrase = tuple[str, ...]  # Spoken words: lower case, with no digits or symbols.
+from rtslu.domain.language import Language
+from rtslu.domain.language import Phrase as Phrase
+from rtslu.errors import DomainError
+from rtslu.frames import Context, Filler, Frame, Value, assemble, write_value
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,10 @@ class Meaning:
     ambiguous: bool = False
     context: Context = field(default_factory=dict)  # Joins the turn's context when a rule is checked.
 
+    @property
+    def written(self) -> str:
+        return write_value(self.value)
+
 
 @dataclass(frozen=True)
 class ValueList:
@@ -91,6 +96,7 @@ SlotList = ValueList | PatternList | FreeText
 
 
 MAX_INTENT_NAME = 200
+INTENT_FILTER = "intent_filter"  # In a context, the only intents to listen for.
 
 
 def is_topic_safe(name: str, longest: int = MAX_INTENT_NAME) -> bool:
@@ -109,6 +115,8 @@ class Rule:
     excludes_context: Context = field(default_factory=dict)
 
     def allows(self, context: Context) -> bool:
+        if isinstance(wanted := context.get(INTENT_FILTER), list) and self.intent not in wanted:
+            return False
         required = (
             key in context and _matches(want, context[key]) for key, want in self.requires_context.items()
         )
@@ -153,10 +161,17 @@ class IntentSettings:
 @dataclass(frozen=True, eq=False)
 class Domain:
     source: str  # The file, for messages.
-    language: str = "en"
+    language: Language
     rules: tuple[Rule, ...] = ()
     lists: Mapping[str, SlotList] = field(default_factory=dict)  # The built-in ones in use included.
     skip_words: tuple[Phrase, ...] = ()
     pronounce: Mapping[str, str] = field(default_factory=dict)  # Lower-case word to respelling.
     urgent: frozenset[str] = frozenset()
     settings: Mapping[str, IntentSettings] = field(default_factory=dict)
+
+    def require_speaker(self, languages: Collection[str], who: str) -> None:
+        if self.language.code not in languages:
+            raise DomainError(
+                f"{self.source}: the language is `{self.language.code}`, which {who} does not speak. Install "
+                "rtslu[whisper] and leave out --engine, or give --model-dir a CTC model of that language."
+            )

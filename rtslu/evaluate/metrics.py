@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Sequence
 
 from rapidfuzz.distance import Levenshtein
 
-from rtslu.domain.spoken import tokenize
 from rtslu.evaluate.outcomes import Outcome
 from rtslu.frames import Concept, Frame, Value, meaning_of
 from rtslu.select.slate import Meaning
@@ -62,11 +61,11 @@ def calibration(cases: Sequence[tuple[float, bool]]) -> Figures:
     }
 
 
-def word_error_rate(pairs: Iterable[tuple[str, str]]) -> float | None:
-    def words(text: str) -> list[str]:
-        return [word for token in tokenize(text) for word in token.readings[0]]
-
-    spoken = [(words(truth), words(heard)) for truth, heard in pairs]
+def word_error_rate(turns: Iterable[tuple[Outcome, str]]) -> float | None:
+    """Of what was heard in each turn."""
+    spoken = [
+        (one.language.spoken(one.utterance.text or ""), one.language.spoken(heard)) for one, heard in turns
+    ]
     return share(sum(Levenshtein.distance(*pair) for pair in spoken), sum(len(truth) for truth, _ in spoken))
 
 
@@ -80,7 +79,7 @@ def summary(outcomes: Sequence[Outcome]) -> Figures:
         "concept_accuracy": concept_accuracy(guesses),
         "concept_f1": concept_scores(guesses)["f1"],
         "slot_f1": concept_scores(guesses, lambda concept: bool(concept[1]))["f1"],
-        "wer": word_error_rate((one.utterance.text or "", one.result.text) for one in spoken),
+        "wer": word_error_rate((one, one.result.text) for one in spoken),
         "wrong_frames": share(
             sum(bool(one.result.frames) and not one.is_exact for one in commands), len(commands)
         ),
@@ -126,9 +125,7 @@ def report(outcomes: Sequence[Outcome]) -> Figures:
         "slots": by(1),
         "modules": module_scores(outcomes),
         "recognizers": {
-            name: {
-                "wer": word_error_rate((o.utterance.text or "", o.transcripts.get(name, "")) for o in heard)
-            }
+            name: {"wer": word_error_rate((one, one.transcripts.get(name, "")) for one in heard)}
             for name in recognizers
         },
         "mistakes": [_mistake(one) for one in mistakes[:_MISTAKES]],

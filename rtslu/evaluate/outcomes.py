@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from rtslu.corpus import Utterance
+from rtslu.domain.language import Language
 from rtslu.evaluate.turns import Turn
 from rtslu.frames import Result, meaning_of
 from rtslu.hypotheses import TYPED
@@ -13,6 +14,7 @@ from rtslu.select.slate import Meaning, Slate
 @dataclass(frozen=True, eq=False)
 class Outcome:
     utterance: Utterance
+    language: Language
     result: Result
     guess: Result  # At a minimum confidence of 0.
     modules: dict[str, Meaning]
@@ -32,14 +34,20 @@ def outcome_of(
 ) -> Outcome:
     if turn.reason:
         rejection = Result(status="rejected", reason=turn.reason)
-        return Outcome(turn.utterance, rejection, rejection, {}, {})
-    slate = slate or interpreter.slate(turn.recognitions, turn.utterance.situation())
-    result = interpreter.choose(slate, min_confidence)
+        return Outcome(turn.utterance, interpreter.grammar.language, rejection, rejection, {}, {})
+    situation = turn.utterance.situation()
+    slate = slate or interpreter.slate(turn.recognitions, situation)
+    has_engines = "+" in slate.setting
+    judgement = (
+        interpreter.judge(turn.recognitions, situation) if has_engines else interpreter.selector.judge(slate)
+    )
+    result = interpreter.choose(judgement, min_confidence)
     heard = (one for one in turn.recognitions if one.name != TYPED)
     return Outcome(
         turn.utterance,
+        interpreter.grammar.language,
         result,
-        result if result.frames else interpreter.choose(slate, 0.0),
+        result if result.frames else interpreter.choose(judgement, 0.0),
         {candidate.module: candidate.meaning for candidate in slate.candidates},
         {one.name: one.hypotheses[0].text if one.hypotheses else "" for one in heard},
     )

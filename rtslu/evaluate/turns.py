@@ -1,18 +1,19 @@
 """Corpus lines as the selector meets them."""
 
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import closing
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from rtslu.corpus import Utterance
 from rtslu.errors import CorpusError
 from rtslu.frames import Reason
 from rtslu.hypotheses import Recognition
-from rtslu.pipeline.options import Options
-from rtslu.select.interpreter import Interpreter
+from rtslu.recognize.engine import Setup
 
-Source = Literal["best", "text"]
+if TYPE_CHECKING:
+    from rtslu.evaluate.decoding import Decoder
+
+Source = Literal["best", "nbest", "text"]
 Tracker = Callable[[Iterable[Any], str, int], Iterable[Any]]  # Shows progress: the items, a title, a total.
 
 
@@ -27,32 +28,34 @@ class Turn:
     reason: Reason | None = None  # Why there are none.
 
 
+def is_spoken(utterance: Utterance) -> bool:
+    """Whether its audio is to be heard. If that is gone, its `nbest` may stand in."""
+    if utterance.audio and not utterance.audio.is_file() and not utterance.nbest:
+        raise CorpusError(f"{utterance.place}: {utterance.audio}: no such file. Paths count from the corpus.")
+    return bool(utterance.audio and utterance.audio.is_file())
+
+
 def turns_of(
-    interpreter: Interpreter,
+    setup: Setup,
     utterances: Sequence[Utterance],
-    options: Options,
+    decoder: "Decoder",
     source: Source = "best",
     track: Tracker = untracked,
 ) -> list[Turn]:
-    """Each line's `nbest`, else its `audio` through the engines, else its `text`."""
+    """Each line's `audio` through the engines, else its `nbest`, else its `text`."""
+    if source != "best" and (
+        bare := next((one for one in utterances if getattr(one, source) in (None, {})), None)
+    ):
+        raise CorpusError(
+            f"{bare.place}: the line has no `{source}`. Add it, or leave out --source {source}."
+        )
     if source == "text":
-        if wordless := next((one for one in utterances if one.text is None), None):
-            raise CorpusError(
-                f"{wordless.place}: the line has no `text`. Add it, or leave out --source text."
-            )
         return [Turn(one, [Recognition.typed(one.text or "")]) for one in utterances]
     turns = [Turn(one, one.recognitions()) for one in utterances]
-    spoken = {at: one.audio for at, one in enumerate(utterances) if one.audio and not one.nbest}
-    for at, audio in spoken.items():  # Before the engines spend minutes on the others.
-        if not audio.is_file():
-            raise CorpusError(f"{utterances[at].place}: {audio}: no such file. Paths count from the corpus.")
-    if spoken:
-        from rtslu.pipeline.batch import recognize_all
-
-        items = ((audio, utterances[at].context) for at, audio in spoken.items())
-        with closing(recognize_all(interpreter.grammar, interpreter.trigram, items, options)) as results:
-            for heard, at in zip(track(results, "Recognizing", len(spoken)), spoken, strict=True):
-                if heard.error:
-                    raise CorpusError(f"{utterances[at].place}: {heard.error}")
-                turns[at] = Turn(utterances[at], heard.recognitions, heard.reason)
+    if spoken := [at for at, one in enumerate(utterances) if source == "best" and is_spoken(one)]:
+        results = decoder.hear(
+            setup, (utterances[at] for at in spoken), decoder.engines(setup.grammar.domain)
+        )
+        for (one, heard), at in zip(track(results, "Recognizing", len(spoken)), spoken, strict=True):
+            turns[at] = Turn(one, heard.recognitions, heard.reason)
     return turns

@@ -2,20 +2,20 @@
 
 from collections.abc import Sequence
 
-from rtslu.domain.english.cues import DANGLING, HESITATIONS
 from rtslu.domain.grammar import Grammar
-from rtslu.domain.progress import Progress, progress
+from rtslu.domain.progress import Progress, is_nearly_full, progress
 from rtslu.frames import Result
 from rtslu.hypotheses import Recognition, of_last_engine
 
-SILENCE_MS = {
+OUTSIDE_MS, UNFINISHED_MS = 704, 1600
+_SILENCE_MS = {
     Progress.CLOSED: 0,
     Progress.OPEN: 512,  # People pause for up to half a second before "with milk".
-    Progress.OUTSIDE: 704,
     Progress.PAUSING: 896,
-    Progress.UNFINISHED: 1600,
 }
-WORDLESS_MS = 352
+_WORDLESS_MS = 352
+# A pause is for planning what follows. It is short when little can, and the speaker has been fluent.
+_NEARLY_FULL_MS = 320
 
 
 def is_unfinished(grammar: Grammar, result: Result, recognitions: Sequence[Recognition]) -> bool:
@@ -24,18 +24,23 @@ def is_unfinished(grammar: Grammar, result: Result, recognitions: Sequence[Recog
         return True
     words = own[-1].hypotheses[0].text.split() if own and own[-1].hypotheses else []
     if not words or (result.text.split()[-1:] == words[-1:] and result.frames):
-        return bool(words) and words[-1] in DANGLING and progress(grammar, result.text) == Progress.OUTSIDE
-    breaks_off = words[-1] in DANGLING or words[-1] in HESITATIONS
+        return (
+            bool(words)
+            and words[-1] in grammar.language.cues.dangling
+            and progress(grammar, result.text) == Progress.OUTSIDE
+        )
+    breaks_off = words[-1] in grammar.language.cues.dangling or words[-1] in grammar.language.cues.hesitations
     return breaks_off or (not result.frames and progress(grammar, " ".join(words)) == Progress.UNFINISHED)
 
 
-def silence_needed_ms(grammar: Grammar, result: Result, recognitions: Sequence[Recognition]) -> int:
-    """`grammar` is the part in force."""
-    if is_unfinished(grammar, result, recognitions):
-        return SILENCE_MS[Progress.UNFINISHED]
+def silence_needed_ms(grammar: Grammar, result: Result, hesitated: bool) -> int:
+    """After a sentence that has not broken off. `grammar` is the part in force."""
     if not result.frames:
-        return WORDLESS_MS if result.reason == "no-speech" else SILENCE_MS[Progress.OUTSIDE]
+        return _WORDLESS_MS if result.reason == "no-speech" else OUTSIDE_MS
     settings = (grammar.domain.settings.get(frame.intent) for frame in result.frames)
     asked = max((one.min_silence_ms or 0 for one in settings if one), default=0)
     stage = progress(grammar, result.text)
-    return max(SILENCE_MS[Progress.OUTSIDE if stage == Progress.UNFINISHED else stage], asked)
+    is_fluent = not hesitated and sum(len(frame.evidence) for frame in result.frames) >= 2
+    if stage == Progress.OPEN and is_fluent and is_nearly_full(grammar, result.text):
+        return max(_NEARLY_FULL_MS, asked)
+    return max(_SILENCE_MS.get(stage, OUTSIDE_MS), asked)

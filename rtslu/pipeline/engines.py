@@ -6,16 +6,18 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-from rtslu.domain.grammar import Grammar
-from rtslu.domain.ngram import Trigram
+from rtslu.domain.tree import Domain
 from rtslu.errors import ModelError, RtsluError
 from rtslu.hypotheses import Recognition
+from rtslu.pipeline.lineup import EngineSpec, engine_names, engine_spec
 from rtslu.pipeline.options import Options
 from rtslu.pipeline.process import WorkerGone
-from rtslu.pipeline.supervisor import EngineSpec, Supervisor, Take
+from rtslu.pipeline.supervisor import Supervisor, Take
 from rtslu.pipeline.tasks import in_thread, stop
+from rtslu.recognize.engine import Setup
 
 log = logging.getLogger(__name__)
 
@@ -23,18 +25,6 @@ MIN_BUDGET_SECONDS = 1.5
 MAX_BUDGET_SECONDS = 10.0
 BUDGET_MARGIN = 3  # Times the expected pass: a busy machine's passes vary that much.
 REVIVAL_SECONDS = 20
-
-LIGHT = EngineSpec(
-    "light", "rtslu.recognize.light.engine:LightEngine", (), ("grammar", "ngram"), streaming=True
-)
-
-
-async def _neural(options: Options) -> EngineSpec:
-    from rtslu.recognize.parakeet.store import ensure_model
-
-    arguments = (await in_thread(lambda: ensure_model(options.model_dir)), options.lm)
-    factory = "rtslu.recognize.neural.engine:NeuralEngine"
-    return EngineSpec("neural", factory, arguments, ("grammar", "ngram", "open"), streaming=False)
 
 
 @dataclass(frozen=True)
@@ -52,17 +42,16 @@ class Engines:
         self._options = options
         self._on_change = on_change
         self._running: list[asyncio.Task[None]] = []
-        self._language: tuple[Grammar, Trigram] | None = None
+        self._setup: Setup | None = None
 
     @property
     def alive(self) -> tuple[str, ...]:
         return tuple(worker.spec.name for worker in self.workers if worker.alive)
 
-    async def start(self) -> None:
-        if self._options.engine != "neural":
-            self.add(LIGHT)
-        if self._options.engine != "light":
-            self.add(await _neural(self._options))
+    async def start(self, domain: Domain) -> None:
+        names = engine_names(domain, self._options)
+        for name in names:
+            self.add(await in_thread(partial(engine_spec, name, self._options, name != names[-1])))
         await self.wait_alive()
 
     def add(self, spec: EngineSpec) -> None:
@@ -87,24 +76,24 @@ class Engines:
     async def close(self) -> None:
         await stop(*self._running)
 
-    async def configure(self, grammar: Grammar, trigram: Trigram) -> list[str]:
+    async def configure(self, setup: Setup) -> list[str]:
         """Change every engine or, if one refuses, none. Returns their warnings."""
-        replies = await self._configure_each(grammar, trigram)
+        replies = await self._configure_each(setup)
         for worker, reply in zip(self.workers, replies, strict=True):
             if isinstance(reply, BaseException):
-                if self._language:
-                    await self._configure_each(*self._language)
+                if self._setup:
+                    await self._configure_each(self._setup)
                 if isinstance(reply, WorkerGone):
                     raise ModelError(
-                        f"{grammar.domain.source}: the {worker.spec.name} engine stopped while loading it "
-                        f"({reply}). Try again, or with shorter lists."
+                        f"{setup.grammar.domain.source}: the {worker.spec.name} engine stopped while loading "
+                        f"it ({reply}). Try again, or with shorter lists."
                     )
                 raise reply
-        self._language = (grammar, trigram)
+        self._setup = setup
         return list(dict.fromkeys(line for reply in replies if isinstance(reply, list) for line in reply))
 
-    async def _configure_each(self, grammar: Grammar, trigram: Trigram) -> list[list[str] | BaseException]:
-        calls = (worker.configure(grammar, trigram) for worker in self.workers)
+    async def _configure_each(self, setup: Setup) -> list[list[str] | BaseException]:
+        calls = (worker.configure(setup) for worker in self.workers)
         return await asyncio.gather(*calls, return_exceptions=True)
 
     async def deadline(self, take: Take, last_speech: float | None) -> float | None:
@@ -127,10 +116,13 @@ class Engines:
 class Round:
     """One question to every engine. Use it with `async with`, which withdraws what is unanswered."""
 
-    def __init__(self, engines: Engines, take: Take, deadline: float | None) -> None:
+    def __init__(self, engines: Engines, take: Take, deadline: float | None, eager: bool = True) -> None:
+        """Unless `eager`, only the most accurate engine is asked before `all`."""
         self._engines, self._take, self._deadline = engines, take, deadline
         self._asked = time.monotonic()
-        self._answers = {worker: asyncio.create_task(self._ask(worker)) for worker in engines.workers}
+        self.moments = {"asked": self._asked} | ({} if deadline is None else {"deadline": deadline})
+        self._answers: dict[Supervisor, asyncio.Task[list[Recognition]]] = {}
+        self._ask_each(engines.workers if eager else engines.workers[-1:])
 
     async def __aenter__(self) -> "Round":
         return self
@@ -149,11 +141,12 @@ class Round:
         answers = list(self._answers.values())
         if await self.most_accurate() and self._deadline is not None:
             await self._wait(answers, min(self._deadline, time.monotonic() + grace_seconds))
-            return self._hearing()
+            return self.so_far()
         return await self.all()
 
     async def all(self) -> Hearing:
         """What has come by the deadline."""
+        self._ask_each(self._engines.workers)
         await self._wait(list(self._answers.values()), self._deadline)
         for worker, answer in self._answers.items():
             if not answer.done():
@@ -161,24 +154,31 @@ class Round:
                 log.warning("the %s engine missed the budget, after %.0f ms", worker.spec.name, 1000 * waited)
                 self._engines.missed_deadlines += 1
                 worker.slowness = max(worker.slowness, waited / (self._take.seconds + 1))
-        return self._hearing()
+        return self.so_far()
 
-    async def _ask(self, worker: Supervisor) -> list[Recognition]:
-        for _ in range(2):
-            with suppress(WorkerGone, TimeoutError):
-                if self._deadline is None or not self._engines.alive:
-                    await asyncio.wait_for(worker.wait_alive(), REVIVAL_SECONDS)
-                return await worker.recognize(self._take)
-        return []
-
-    @staticmethod
-    async def _wait(answers: Sequence[asyncio.Task[list[Recognition]]], deadline: float | None) -> None:
-        await asyncio.wait(answers, timeout=None if deadline is None else max(deadline - time.monotonic(), 0))
-
-    def _hearing(self) -> Hearing:
+    def so_far(self) -> Hearing:
         heard = {worker: answer.result() if answer.done() else [] for worker, answer in self._answers.items()}
         missing = [worker.spec for worker, recognitions in heard.items() if not recognitions]
         return Hearing(
             tuple(recognition for recognitions in heard.values() for recognition in recognitions),
             tuple(f"{spec.name}/{search}" for spec in missing for search in spec.recognizers),
         )
+
+    def _ask_each(self, workers: Sequence[Supervisor]) -> None:
+        self._answers = {
+            one: self._answers.get(one) or asyncio.create_task(self._ask(one)) for one in workers
+        }
+
+    async def _ask(self, worker: Supervisor) -> list[Recognition]:
+        for _ in range(2):
+            with suppress(WorkerGone, TimeoutError):
+                if self._deadline is None or not self._engines.alive:
+                    await asyncio.wait_for(worker.wait_alive(), REVIVAL_SECONDS)
+                recognitions = await worker.recognize(self._take)
+                self.moments[worker.spec.name] = time.monotonic()
+                return recognitions
+        return []
+
+    @staticmethod
+    async def _wait(answers: Sequence[asyncio.Task[list[Recognition]]], deadline: float | None) -> None:
+        await asyncio.wait(answers, timeout=None if deadline is None else max(deadline - time.monotonic(), 0))

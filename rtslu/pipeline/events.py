@@ -1,7 +1,7 @@
 """What a Listener tells its owner."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from rtslu.audio.sources import Samples
@@ -26,6 +26,7 @@ class Partial:
 
     id: str
     frames: tuple[Frame, ...]
+    words: str = ""  # For the operator's own screen. They may be a bystander's.
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +37,8 @@ class Answer:
     shareable: Result  # The same, but a rejection has none of the words: they may be a bystander's.
     audio: Samples | None = None  # As the engines heard it.
     recognitions: tuple[Recognition, ...] = ()
+    # In ms from the last speech: when the engines were "asked", when each answered, and the "deadline".
+    timeline: Mapping[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,12 +6,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
-from rtslu.audio.sources import SAMPLE_RATE
-from rtslu.frames import Context, Frame, Reason, Result, Situation
+from rtslu.audio.sources import SAMPLE_RATE, Samples
+from rtslu.frames import Context, Reason, Result, Situation
+from rtslu.hypotheses import Recognition
 from rtslu.pipeline.background import Background
-from rtslu.pipeline.events import Answer, Event, Partial, Speech
+from rtslu.pipeline.events import Answer, Event, Speech
 from rtslu.pipeline.inquiry import Inquiry, Opinion, Spawn
 from rtslu.pipeline.session import Session
+from rtslu.pipeline.tasks import is_running
 from rtslu.pipeline.turns import BREATH, PAUSE, PRE_ROLL, TAIL, Moment, Turn, TurnTaker, samples_in
 from rtslu.pipeline.wake import AWAKE_SECONDS
 
@@ -34,14 +36,14 @@ class _Open:
     announced: bool = False
     asked_at: int = -1  # The end of the speech that the engines were last asked about.
     looked_twice: bool = False
-    shown: tuple[Frame, ...] = ()
+    shown: str = ""  # The words of the last partial.
 
 
 class Floor:
     def __init__(self, session: Session, spawn: Spawn, emit: Callable[[Event], None]) -> None:
         self.context: Context = {}
         self.revision = 0
-        self.talking = False
+        self.talking = self.is_asking = False
         self.background = Background()
         self._session, self._options = session, session.options
         self._spawn, self._emit = spawn, emit
@@ -115,12 +117,16 @@ class Floor:
         if self._open:
             self._open.damaged = True
 
-    def publish(self, result: Result, turn: Turn | None = None, opinion: Opinion | None = None) -> None:
+    def publish(
+        self,
+        result: Result,
+        audio: Samples | None = None,
+        recognitions: tuple[Recognition, ...] = (),
+        timeline: dict[str, int] | None = None,
+    ) -> None:
         result = replace(result, site=self._options.site, lifetime=self._options.lifetime)
-        shareable = self._session.language.interpreter.shareable(result)
-        self._emit(
-            Answer(result, shareable, turn.audio if turn else None, opinion.recognitions if opinion else ())
-        )
+        shareable = self._session.loaded.interpreter.shareable(result)
+        self._emit(Answer(result, shareable, audio, recognitions, timeline or {}))
 
     def _begin(self, turn: Turn, arrived: float) -> _Open:
         inquiry = Inquiry(self._session, turn, Situation(self.context), self._spawn, self._review)
@@ -143,7 +149,7 @@ class Floor:
     def _advance(self, current: _Open) -> None:
         inquiry, turn = current.inquiry, current.inquiry.turn
         if not self._counts(current):
-            if turn.silence >= _IGNORED_SILENCE and not (inquiry.probing and not inquiry.probing.done()):
+            if turn.silence >= _IGNORED_SILENCE and not is_running(inquiry.probing):
                 self._close(current, None)
             elif turn.silence == PAUSE and self._is_near(current) and self._now > self._calm_until:
                 inquiry.probe(at_pause=True)
@@ -165,7 +171,7 @@ class Floor:
         inquiry, turn = current.inquiry, current.inquiry.turn
         if self._open is not current or not self._is_near(current):
             return
-        if turn.silence >= BREATH and not self.talking:
+        if turn.lull >= BREATH and not self.talking:
             while self._open is current and inquiry.asking and not inquiry.opinion:
                 await self._answered(current)
         if (
@@ -209,16 +215,16 @@ class Floor:
         elif not self._counts(current):
             return
         elif opinion is None:
-            if inquiry.partial != current.shown and not self._needs_waking(current):
-                current.shown = inquiry.partial
-                self._emit(Partial(inquiry.id, inquiry.partial))
+            if inquiry.partial.words not in ("", current.shown) and not self._needs_waking(current):
+                current.shown = inquiry.partial.words
+                self._emit(inquiry.partial)
         elif self._finishing:
             self._settle(current, opinion)
         elif opinion.doubtful and not current.looked_twice and self._options.budget_ms is None:
             if turn.silence >= TAIL:
                 current.looked_twice = True
                 self._ask(current)
-        elif turn.silence >= opinion.silence and not self.talking:
+        elif turn.lull >= opinion.silence and not self.talking and not self._taker.may_resume:
             self._settle(current, opinion)
 
     def _raise_alarm(self, current: _Open, opinion: Opinion) -> None:
@@ -231,7 +237,9 @@ class Floor:
 
     def _needs_waking(self, current: _Open) -> bool:
         return (
-            bool(self._session.wake) and not self.talking and current.inquiry.turn.start > self._awake_until
+            bool(self._session.wake)
+            and not (self.talking or self.is_asking)
+            and current.inquiry.turn.start > self._awake_until
         )
 
     def _settle(self, current: _Open, opinion: Opinion) -> None:
@@ -246,7 +254,7 @@ class Floor:
         self._close(current, replace(opinion, result=result))
 
     def _answers_a_question(self, result: Result) -> bool:
-        unasked = {rule.intent for rule in self._session.language.interpreter.grammar.within({}).rules}
+        unasked = {rule.intent for rule in self._session.loaded.interpreter.grammar.within({}).rules}
         return bool(result.frames and self.context) and all(
             one.intent not in unasked for one in result.frames
         )
@@ -273,4 +281,7 @@ class Floor:
                 revision=current.revision,
                 latency_ms=round(1000 * (time.monotonic() - current.last_speech)),
             )
-            self.publish(result, turn, opinion)
+            timeline = {
+                name: round(1000 * (at - current.last_speech)) for name, at in inquiry.moments.items()
+            }
+            self.publish(result, turn.audio, opinion.recognitions, timeline)

@@ -8,21 +8,23 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from rtslu.audio.vad import FRAME_SAMPLES
-from rtslu.frames import Frame, Result, Situation
-from rtslu.hypotheses import Recognition, of_last_engine
-from rtslu.pipeline.closing import is_unfinished, silence_needed_ms
+from rtslu.frames import Result, Situation
+from rtslu.hypotheses import Recognition, engine_of, of_last_engine
+from rtslu.pipeline.closing import OUTSIDE_MS, UNFINISHED_MS, is_unfinished, silence_needed_ms
 from rtslu.pipeline.engines import Round
+from rtslu.pipeline.events import Partial
 from rtslu.pipeline.process import WorkerGone
 from rtslu.pipeline.session import Session
 from rtslu.pipeline.supervisor import Supervisor, Take
+from rtslu.pipeline.tasks import is_running
 from rtslu.pipeline.turns import Turn, samples_in
+from rtslu.select.interpreter import is_sure
 from rtslu.understand.urgent import Alarm
 
 Spawn = Callable[[Coroutine[Any, Any, None]], asyncio.Task[None]]
 
 _GRACE_SECONDS = 0.05  # For the other engine, once the most accurate has answered.
 _STREAM_FRAMES = 3
-_AFTER_TIMEOUT_MS = 704
 _WINDOW_FRAMES = samples_in(1536) // FRAME_SAMPLES  # Searched for urgent commands, every _PROBE_FRAMES.
 _PROBE_FRAMES = samples_in(128) // FRAME_SAMPLES
 
@@ -48,10 +50,11 @@ class Inquiry:
         self.id = str(uuid.uuid4())
         self.turn, self.situation = turn, situation
         self.opinion: Opinion | None = None
-        self.partial: tuple[Frame, ...] = ()
+        self.partial = Partial(self.id, ())
+        self.moments: dict[str, float] = {}  # Of the last round, by time.monotonic().
         self.asking: asyncio.Task[None] | None = None
         self.probing: asyncio.Task[None] | None = None
-        self._session, self._language = session, session.language
+        self._session, self._loaded = session, session.loaded
         self._spawn, self._on_news = spawn, on_news
         self._take = Take(situation.context, turn.frames)
         self._streaming: asyncio.Task[None] | None = None
@@ -62,17 +65,17 @@ class Inquiry:
         """Keep the streaming engine up with the speech."""
         worker = self._session.engines.workers[0]
         due = len(self.turn.frames) >= self._streamed + _STREAM_FRAMES
-        if due and worker.spec.streaming and not _is_running(self._streaming):
+        if due and worker.spec.streaming and not is_running(self._streaming):
             self._streamed = len(self.turn.frames)
             self._streaming = self._spawn(self._feed(worker))
 
     @property
     def probe_due(self) -> bool:
-        return self._language.spotter is not None and len(self.turn.frames) >= self._probed + _PROBE_FRAMES
+        return self._loaded.spotter is not None and len(self.turn.frames) >= self._probed + _PROBE_FRAMES
 
     def probe(self, at_pause: bool = False) -> None:
         """Look for an urgent command in the last moments. In mid-speech, a look under way is enough."""
-        if self._language.spotter and (at_pause or not _is_running(self.probing)):
+        if self._loaded.spotter and (at_pause or not is_running(self.probing)):
             if self.probing:
                 self.probing.cancel()
             self._probed = len(self.turn.frames)
@@ -101,11 +104,11 @@ class Inquiry:
     async def _feed(self, worker: Supervisor) -> None:
         with suppress(WorkerGone):
             if words := await worker.feed(self._take):
-                self.partial = self._language.interpreter.glance(words, self.situation)
+                self.partial = Partial(self.id, self._loaded.interpreter.glance(words, self.situation), words)
                 self._on_news()
 
     async def _probe(self) -> None:
-        alive = [worker for worker in self._session.engines.workers if worker.alive]
+        alive = [worker for worker in self._session.engines.workers if worker.alive and worker.spec.probes]
         if not alive:
             return
         window = self.turn.frames[-_WINDOW_FRAMES:]
@@ -120,10 +123,10 @@ class Inquiry:
             self._suspicious = alarm is not None
 
     def _spot(self, recognitions: Sequence[Recognition], from_start: bool) -> Alarm | None:
-        spotter, threshold = self._language.spotter, self._language.interpreter.threshold
+        spotter, threshold = self._loaded.spotter, self._loaded.interpreter.threshold
         alarm = spotter.spot(of_last_engine(recognitions), self.situation, from_start) if spotter else None
-        is_sure = alarm and alarm.confidence >= threshold(alarm.frames, self._session.options.min_confidence)
-        return alarm if is_sure else None
+        passes = alarm and alarm.confidence >= threshold(alarm.frames, self._session.options.min_confidence)
+        return alarm if passes else None
 
     def _raise(self, alarm: Alarm) -> None:
         result = Result(
@@ -139,28 +142,40 @@ class Inquiry:
     async def _ask(self, last_speech: float | None) -> None:
         engines = self._session.engines
         async with Round(engines, self._take, await engines.deadline(self._take, last_speech)) as asking:
+            self.moments = asking.moments
             if alarm := self._spot(await asking.most_accurate(), from_start=True):
                 self._raise(alarm)
                 return
-            hearing = await asking.best(_GRACE_SECONDS)
-        opinion = self._form_opinion(list(hearing.recognitions))
-        self.opinion = replace(opinion, result=replace(opinion.result, late=hearing.late))
+            opinion = self._form_opinion(await asking.most_accurate())
+            if opinion.recognitions and is_sure(opinion.result.confidence):
+                # An engine that was not waited for is not late, unless it is down.
+                hearing = asking.so_far()
+                late = tuple(name for name in hearing.late if engine_of(name) not in engines.alive)
+                opinion = replace(opinion, recognitions=self._without_wake_phrase(hearing.recognitions)[1])
+            else:
+                hearing = await asking.best(_GRACE_SECONDS)
+                opinion, late = self._form_opinion(hearing.recognitions), hearing.late
+        if self._session.options.explain and opinion.recognitions:
+            opinion = replace(opinion, result=self._decide(opinion.recognitions, explain=True))
+        self.opinion = replace(opinion, result=replace(opinion.result, late=late))
         self._on_news()
 
-    def _form_opinion(self, recognitions: list[Recognition]) -> Opinion:
-        if not recognitions:
-            return Opinion(Result(status="rejected", reason="timeout"), silence=samples_in(_AFTER_TIMEOUT_MS))
-        interpreter, options = self._language.interpreter, self._session.options
-        woken = False
-        if self._session.wake:
-            woken, recognitions = self._session.wake.remove(recognitions)
-        result = interpreter.decide(recognitions, self.situation, options.min_confidence, options.explain)
-        grammar = interpreter.grammar.within(self.situation.context)
-        doubtful = result.reason == "low-confidence" or is_unfinished(grammar, result, recognitions)
+    def _without_wake_phrase(self, heard: Sequence[Recognition]) -> tuple[bool, tuple[Recognition, ...]]:
+        woken, rest = self._session.wake.remove(heard) if self._session.wake else (False, heard)
+        return woken, tuple(rest)
+
+    def _decide(self, recognitions: Sequence[Recognition], explain: bool = False) -> Result:
+        minimum = self._session.options.min_confidence
+        return self._loaded.interpreter.decide(recognitions, self.situation, minimum, explain)
+
+    def _form_opinion(self, heard: Sequence[Recognition]) -> Opinion:
+        if not heard:
+            return Opinion(Result(status="rejected", reason="timeout"), silence=samples_in(OUTSIDE_MS))
+        woken, recognitions = self._without_wake_phrase(heard)
+        result = self._decide(recognitions)
+        grammar = self._loaded.interpreter.grammar.within(self.situation.context)
+        unfinished = is_unfinished(grammar, result, recognitions)
+        silence_ms = UNFINISHED_MS if unfinished else silence_needed_ms(grammar, result, self.turn.hesitated)
         urgent = bool(result.frames) and all(frame.intent in grammar.domain.urgent for frame in result.frames)
-        silence = samples_in(silence_needed_ms(grammar, result, recognitions))
-        return Opinion(result, tuple(recognitions), silence, doubtful, woken, urgent)
-
-
-def _is_running(task: asyncio.Task[None] | None) -> bool:
-    return task is not None and not task.done()
+        doubtful = result.reason == "low-confidence" or unfinished
+        return Opinion(result, recognitions, samples_in(silence_ms), doubtful, woken, urgent)

@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from rtslu.audio.sources import AudioSource, Chunk, NoAudio, Samples, level_db
-from rtslu.audio.vad import FRAME_SAMPLES, Vad
+from rtslu.audio.vad import FRAME_SAMPLES, SURE_PROBABILITY, Vad
 from rtslu.frames import Context, Result, Situation, Value
 from rtslu.hypotheses import Recognition
 from rtslu.pipeline.controls import Deafness, Lapsing
@@ -29,6 +29,7 @@ HEARTBEAT_SECONDS = 5.0
 MAX_TALK_SECONDS = 30.0  # A button that is never released must not hold the floor.
 _RELEASE_SECONDS = 0.15  # The last syllable is still on its way when the button comes up.
 _MAX_EVENTS = 1000
+_METER_FALL_DB = 1.5
 
 
 class Listener:
@@ -49,12 +50,13 @@ class Listener:
         self._no_audio: str | None = None
         self._vad = Vad()
         self._position = 0
+        self.level_db = -100.0  # For a meter: it rises at once, and falls slowly.
+        self._imposed: tuple[bool, Context] = False, {}
         self._rest: Samples = np.zeros(0, np.float32)
 
     async def __aenter__(self) -> Self:
         try:
-            for warning in await self._session.start():
-                log.warning("%s", warning)
+            await self._session.start()
         except BaseException:
             await self._session.engines.close()
             raise
@@ -84,17 +86,21 @@ class Listener:
             if isinstance(event, Answer):
                 yield event.result
 
+    @property
+    def session(self) -> Session:
+        return self._session
+
     def status(self) -> Status:
-        state: State = "no-audio" if self._no_audio else "muted" if self._mute.value else "listening"
-        lists = self._session.language.lists if self._loaded else {}
+        state: State = "no-audio" if self._no_audio else "muted" if self._is_muted else "listening"
+        lists = self._session.loaded.lists if self._loaded else {}
         return Status(
             state=state if self._started else "starting",
             reason=self._no_audio,
             source=self._source.name,
             engines=self._session.engines.alive,
             revision=self._floor.revision,
-            mute=self._mute.value,
-            context=self._context.value,
+            mute=self._is_muted,
+            context=self._floor.context,
             talking=self._floor.talking,
             lists={name: len(values.meanings) for name, values in lists.items()},
             level_db=self._tally.level_db,
@@ -121,12 +127,21 @@ class Listener:
         self._apply()
         return Applied(self._floor.revision)
 
+    def impose(self, mute: bool, context: Context, is_asking: bool) -> None:
+        """Another protocol's wishes, which join those of `set`. An answer needs no wake phrase."""
+        self._floor.is_asking = is_asking
+        if self._imposed != (mute, context):
+            self._imposed = mute, context
+            if context:  # A turn that began before the question does not answer it.
+                self._floor.drop("cancelled")
+            self._apply()
+
     async def set_list(self, name: str, values: Value) -> Applied:
         """`values` is a list in the form that it has in a domain file."""
         return self._changed(await self._session.set_list(name, values))
 
-    async def reload(self) -> Applied:
-        return self._changed(await self._session.reload())
+    async def reload(self, domain: str | Path | None = None) -> Applied:
+        return self._changed(await self._session.reload(domain))
 
     async def talk(self) -> Applied:
         self._button.set(True, MAX_TALK_SECONDS)
@@ -148,13 +163,17 @@ class Listener:
 
     async def parse(self, text: str) -> Applied:
         """Answer typed text as if it had been said."""
-        options, interpreter = self._session.options, self._session.language.interpreter
-        situation = Situation(self._context.value)
+        options, interpreter = self._session.options, self._session.loaded.interpreter
+        situation = Situation(self._floor.context)
         result = interpreter.decide(
             [Recognition.typed(text)], situation, options.min_confidence, options.explain
         )
         self._floor.publish(replace(result, source="text", revision=self._floor.revision))
         return Applied(self._floor.revision)
+
+    @property
+    def _is_muted(self) -> bool:
+        return self._mute.value or self._imposed[0]
 
     def _let_go(self) -> None:
         async def release() -> None:
@@ -166,10 +185,10 @@ class Listener:
         self._spawn(release())
 
     def _apply(self) -> None:
-        if self._mute.value:
+        if self._is_muted:
             self._floor.drop("cancelled")
-        self._deafness.set(self._mute.value)
-        self._floor.context = self._context.value
+        self._deafness.set(self._is_muted)
+        self._floor.context = {**self._context.value, **self._imposed[1]}
         self._changed([])
 
     def _changed(self, warnings: list[str]) -> Applied:
@@ -213,13 +232,16 @@ class Listener:
             self._position += FRAME_SAMPLES
             level = level_db(frame)
             self._tally.note_level(level)
-            if start < unusable or self._mute.value:
+            self.level_db = max(self.level_db - _METER_FALL_DB, level)
+            if start < unusable or self._is_muted:
                 self._vad.forget()
                 continue
             speech = self._vad.is_speech(frame)
             if self._floor.background.active:
                 speech = self._floor.background.is_foreground(speech, level)
-            await self._floor.hear(Moment(frame, speech, self._position), chunk.arrived)
+            await self._floor.hear(
+                Moment(frame, speech, self._position, self._vad.probability < SURE_PROBABILITY), chunk.arrived
+            )
 
     def _report(self) -> None:
         if self._started:

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from rtslu.audio.sources import SAMPLE_RATE, Samples
-from rtslu.domain.grammar import Grammar
-from rtslu.domain.ngram import Trigram
 from rtslu.errors import ModelError, RtsluError
 from rtslu.frames import Context
 from rtslu.hypotheses import Recognition
+from rtslu.pipeline.lineup import EngineSpec
 from rtslu.pipeline.process import WorkerGone, WorkerProcess
+from rtslu.recognize.engine import Setup
 
 log = logging.getLogger(__name__)
 
@@ -22,15 +22,6 @@ LOAD_LIMIT_SECONDS = 300
 HANG_SECONDS = 10  # Beyond twice the audio's length, which even a slow machine does not need.
 MAX_RESTART_DELAY_SECONDS = 30
 STEADY_SECONDS = 60  # A worker that lived this long was not failing from the start.
-
-
-@dataclass(frozen=True)
-class EngineSpec:
-    name: str
-    factory: str  # "module:Class". Only the worker imports it.
-    arguments: tuple[object, ...]
-    recognizers: tuple[str, ...]
-    streaming: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,12 +41,13 @@ class Supervisor:
 
     def __init__(self, spec: EngineSpec, on_change: Callable[[], None]) -> None:
         self.spec = spec
-        self.slowness = 0.0  # Seconds that a pass takes per second of audio, its fixed cost counted as one.
+        # Seconds that a pass takes per second of audio, its fixed cost counted as one.
+        self.slowness = spec.slowness
         self._on_change = on_change
         self._process: WorkerProcess | None = None
         self._up = asyncio.Event()
         self._lock = asyncio.Lock()
-        self._language: tuple[Grammar, Trigram] | None = None
+        self._setup: Setup | None = None
         self._take: Take | None = None
         self._fed = 0
 
@@ -85,13 +77,13 @@ class Supervisor:
             await asyncio.sleep(delay)
             delay = min(2 * delay + 0.5, MAX_RESTART_DELAY_SECONDS)
 
-    async def configure(self, grammar: Grammar, trigram: Trigram) -> list[str]:
+    async def configure(self, setup: Setup) -> list[str]:
         async with self._lock:
             warnings = []
             if self._process:
                 self._take = None
-                warnings = await self._process.call("configure", (grammar, trigram), LOAD_LIMIT_SECONDS)
-            self._language = (grammar, trigram)
+                warnings = await self._process.call("configure", (setup,), LOAD_LIMIT_SECONDS)
+            self._setup = setup
             return list(warnings)
 
     async def feed(self, take: Take) -> str | None:
@@ -130,14 +122,14 @@ class Supervisor:
         return words
 
     async def _live(self) -> str:
-        process = await WorkerProcess.spawn()
+        process = await WorkerProcess.spawn(self.spec.niceness)
         serving = asyncio.create_task(process.serve())
         try:
             await process.call(self.spec.factory, self.spec.arguments, LOAD_LIMIT_SECONDS)
             configured = None
-            while self._language and configured is not self._language:
-                configured = self._language
-                await process.call("configure", configured, LOAD_LIMIT_SECONDS)
+            while self._setup and configured is not self._setup:
+                configured = self._setup
+                await process.call("configure", (configured,), LOAD_LIMIT_SECONDS)
             self._process, self._take = process, None
             self._up.set()
             self._on_change()

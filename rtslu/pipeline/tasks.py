@@ -9,6 +9,10 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 
+def is_running(task: asyncio.Task[None] | None) -> bool:
+    return task is not None and not task.done()
+
+
 async def stop(*tasks: asyncio.Future[Any]) -> None:
     """Cancel the tasks and wait until they have ended."""
     for task in tasks:

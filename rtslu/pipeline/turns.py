@@ -19,7 +19,9 @@ PAUSE = samples_in(64)  # The engines are asked this far into a silence, and hea
 # Covers the VAD's late onset. It is also all that is kept of the rest of a long pause.
 PRE_ROLL = samples_in(480)
 # Speech that resumes sooner than this joins an undecided turn, whatever the engines would have said.
-BREATH = samples_in(352)
+BREATH = samples_in(320)
+_MAX_FAINT = samples_in(96)
+_HESITATION = samples_in(160)
 TAIL = samples_in(320)  # Of the silence, for a second look: the VAD misses quiet endings in noise.
 
 
@@ -30,6 +32,7 @@ class Moment:
     samples: Samples
     speech: bool
     end: int  # In samples since the start of the audio.
+    faint: bool = False  # The VAD is far from sure.
 
 
 @dataclass(eq=False)
@@ -41,6 +44,13 @@ class Turn:
     levels: list[float] = field(default_factory=list)  # Of each frame.
     length: int = 0
     loudest_db: float = -100.0
+    faint: int = 0  # Of the speech's end.
+    hesitated: bool = False
+
+    @property
+    def lull(self) -> int:
+        """The silence, and some of the faint end: noise draws that out, by a different amount each time."""
+        return self.silence + min(self.faint, _MAX_FAINT)
 
     @property
     def paused(self) -> bool:
@@ -90,8 +100,14 @@ class TurnTaker:
             while self._unused:
                 turn.keep(self._unused.popleft())
             if moment.speech:
+                turn.hesitated |= turn.silence >= _HESITATION
+                turn.faint = turn.faint + len(moment.samples) if moment.faint else 0
                 turn.end = moment.end
         turn.silence = moment.end - turn.end
+
+    @property
+    def may_resume(self) -> bool:
+        return self._run > 0
 
     def keep_tail(self) -> None:
         """Let the engines hear the start of the silence too."""

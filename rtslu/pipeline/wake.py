@@ -6,7 +6,7 @@ from dataclasses import replace
 from rapidfuzz.fuzz import ratio
 
 from rtslu.domain.grammar import Grammar
-from rtslu.domain.spoken import tokenize
+from rtslu.domain.language import Language
 from rtslu.errors import RtsluError
 from rtslu.hypotheses import Hypothesis, Recognition, of_last_engine
 
@@ -16,8 +16,8 @@ _WORDS_BEFORE = 2
 
 
 class WakePhrase:
-    def __init__(self, text: str) -> None:
-        self._words = tuple(word for token in tokenize(text) for word in token.readings[0])
+    def __init__(self, text: str, language: Language) -> None:
+        self._words = language.spoken(text)
         if not self._words:
             raise RtsluError(f"the wake phrase {text!r} has no words. Give one such as 'hey kiosk'.")
 

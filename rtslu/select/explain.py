@@ -2,16 +2,16 @@
 
 from rtslu.frames import Value
 from rtslu.select.logistic import sigmoid
-from rtslu.select.selector import Contender, Scored
-from rtslu.select.slate import DOUBT, HEARD_DOUBT, Slate
+from rtslu.select.selector import Contender, Judgement, Scored
+from rtslu.select.slate import DOUBT, HEARD_DOUBT
 
 
-def explanation(
-    slate: Slate, scored: list[Scored], contenders: list[Contender], threshold: float
-) -> dict[str, Value]:
+def explanation(judgement: Judgement, unweighed: list[Scored], threshold: float) -> dict[str, Value]:
+    contenders, scored = judgement.ranked, [*judgement.scored, *unweighed]
+    aside = " The neural engine was sure, so the light engine's answers were not weighed." * bool(unweighed)
     return {
-        "why": _why(contenders, len(scored), threshold),
-        "transcript": slate.transcript,
+        "why": _why(contenders, len(judgement.scored), threshold) + aside,
+        "transcript": judgement.slate.transcript,
         "answers": [
             {
                 "frames": [frame.to_json() for frame in contender.reading.frames],

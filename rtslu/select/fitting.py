@@ -8,10 +8,11 @@ from itertools import pairwise
 from rtslu.frames import Concept
 from rtslu.hypotheses import TYPED
 from rtslu.select.logistic import Features, Regression
-from rtslu.select.selector import LEADERS, SIGNS, Scored, Selector, Weights, concept_features
+from rtslu.select.selector import SIGNS, Scored, Selector, Weights, concept_features
 from rtslu.select.slate import Candidate, Meaning, Slate
 
-_MIN_VETO_CASES = 8
+# The right answers that a veto must have struck, and their share of all that it struck.
+_REFUTES, _REFUTES_NEGATION = (3, 0.2), (8, 0.3)
 _MIN_OUT_OF_DOMAIN = 5
 _FOLDS = 3
 
@@ -27,6 +28,7 @@ class Recipe:
     # How firmly the modules' weights stay with those they start from, and how firmly the later stages' do.
     stiffness: float = 50.0
     later_stiffness: float = 5.0
+    concept_stiffness: float = 10.0
     # The name that a module's weights are stored under. Modules that share one are trained together.
     key: Callable[[Candidate], str] = lambda candidate: candidate.module
     # If set, a recognizer's modules start from weights that are fitted to all of them together.
@@ -49,15 +51,17 @@ def fit_selector(start: Selector, examples: Iterable[Example], recipe: Recipe | 
 
 
 def lift_vetoes(selector: Selector, examples: Sequence[Example]) -> Selector:
-    """Drop each veto that is more often wrong than right on these turns."""
+    """A veto says that an answer is hardly ever right. Drop each one that these turns refute."""
+    favourites = [
+        (max(answers, key=lambda one: one.features["vote_given"] + one.features["vote_left"]), example.truth)
+        for example in examples
+        if (answers := [one for one in example.slate.candidates if one.reading])
+    ]
 
     def holds(veto: str) -> bool:
-        cases = [
-            any(one.meaning == example.truth for one in struck)
-            for example in examples
-            if (struck := [one for one in example.slate.candidates if one.features.get(veto)])
-        ]
-        return sum(cases) < _MIN_VETO_CASES or sum(cases) < len(cases) / 2
+        cases = [one.meaning == truth for one, truth in favourites if one.features.get(veto)]
+        least, share = _REFUTES_NEGATION if veto.endswith("negated") else _REFUTES
+        return sum(cases) < max(least, share * len(cases))
 
     return replace(selector, vetoes=tuple(filter(holds, selector.vetoes)))
 
@@ -82,18 +86,17 @@ class _SettingFit:
         rankings = [(self._using(weights).merge(self._setting, scored), truth) for scored, truth in turns]
         for ranked, truth in rankings:
             wanted: set[Concept] = {concept for frame in truth for concept in frame}
-            concepts += [
-                (concept_features(ranked, concept), concept in wanted)
-                for concept in sorted({one for contender in ranked[:LEADERS] for one in contender.concepts})
-            ]
-        abstains = self._recipe.may_abstain and sum(not truth for _, truth in turns) >= _MIN_OUT_OF_DOMAIN
-        fitted = self._refit(weights.concepts, concepts, self._recipe.later_stiffness)
+            concepts += [(features, one in wanted) for one, features in concept_features(ranked).items()]
+        abstains = weights.abstains or (
+            self._recipe.may_abstain and sum(not truth for _, truth in turns) >= _MIN_OUT_OF_DOMAIN
+        )
+        fitted = self._refit(weights.concepts, concepts, self._recipe.concept_stiffness)
         weights = replace(weights, concepts=fitted, abstains=abstains)
         selector = self._using(weights)
         winners = [
-            (selector.winner_features(self._setting, ranked, best), best.meaning == truth)
+            (features, one.meaning == truth)
             for ranked, truth in rankings
-            if (best := selector.best_guess(self._setting, ranked)) and not best.veto
+            for one, features in selector.finalists(ranked, selector.chances(self._setting, ranked))
         ]
         fitted = self._refit(weights.winner, winners, self._recipe.later_stiffness)
         return self._using(replace(weights, winner=fitted))

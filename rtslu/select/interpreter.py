@@ -1,31 +1,32 @@
 """A domain, its understanding models and the selector: from what was heard to a result."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 from rtslu.domain.grammar import Grammar
-from rtslu.domain.load import load_grammar, locate
+from rtslu.domain.load import locate
 from rtslu.domain.ngram import Trigram, estimate_trigram
 from rtslu.domain.sample import sample_utterances
-from rtslu.domain.spoken import tokenize
 from rtslu.domain.tree import ValueList
 from rtslu.frames import DEFAULT_MIN_CONFIDENCE, Alternative, Context, Frame, Result, Situation
-from rtslu.hypotheses import Hypothesis, Recognition
+from rtslu.hypotheses import Hypothesis, Recognition, engine_of, of_last_engine
+from rtslu.recognize.engine import Arrays, Setup
 from rtslu.select.explain import explanation
-from rtslu.select.folder import read_folder
-from rtslu.select.selector import Contender, Selector, default_selector
+from rtslu.select.folder import grammar_of, read_folder
+from rtslu.select.selector import Judgement, Selector, default_selector
 from rtslu.select.slate import Slate, build_slate
 from rtslu.understand.doubts import Doubter
 from rtslu.understand.keyphrase import Keyphrase
 from rtslu.understand.learned.models import LearnedModels
-from rtslu.understand.learned.understanders import learned_understanders
+from rtslu.understand.learned.understanders import Concepts, learned_understanders
 from rtslu.understand.parser import EXACT, WEIGHTED, Parser, Scheme
 from rtslu.understand.reading import Understander
 from rtslu.understand.sentence import MAX_TOKENS, SentenceReader
 
 _WORTH_ASKING = 0.05  # Below this, "did you mean" would nearly always be wrong.
+_SURELY_NOT, _SURE = 0.02, 0.9
 _MAX_ALTERNATIVES = 3
 _MAX_CHARACTERS = 4000
 
@@ -37,6 +38,7 @@ class Interpreter:
     selector: Selector
     trained_trigram: Trigram | None = None
     scheme: Scheme = "constant"
+    adaptations: Mapping[str, Arrays] = field(default_factory=dict)
 
     @property
     def grammar(self) -> Grammar:
@@ -46,13 +48,24 @@ class Interpreter:
     def trigram(self) -> Trigram:
         return self.trained_trigram or estimate_trigram(self.grammar)
 
+    @property
+    def setup(self) -> Setup:
+        return Setup(self.grammar, self.trigram, self.adaptations)
+
     @cached_property
     def models(self) -> list[Understander]:
-        learned = learned_understanders(self.learned, self.reader)
         if not self.grammar.rules:
-            return learned
+            return self.learned_models
         weighted = Parser("wfst", self.reader, WEIGHTED, self.scheme)
-        return [Parser("fst", self.reader, EXACT), weighted, self._keyphrase, *learned]
+        return [Parser("fst", self.reader, EXACT), weighted, self._keyphrase, *self.learned_models]
+
+    @cached_property
+    def learned_models(self) -> list[Understander]:
+        return learned_understanders(self._concepts)
+
+    @cached_property
+    def _concepts(self) -> Concepts:
+        return Concepts(self.learned, self.reader)
 
     @cached_property
     def _keyphrase(self) -> Keyphrase:
@@ -67,7 +80,7 @@ class Interpreter:
         return replace(self, reader=reader, trained_trigram=self.trigram)
 
     def slate(self, recognitions: Sequence[Recognition], situation: Situation) -> Slate:
-        return build_slate(self._doubter, self.models, recognitions, situation)
+        return build_slate(self._doubter, self.models, self._concepts.beliefs, recognitions, situation)
 
     def decide(
         self,
@@ -77,47 +90,60 @@ class Interpreter:
         explain: bool = False,
     ) -> Result:
         texts = (one.text for recognition in recognitions for one in recognition.hypotheses)
-        if any(len(text) > _MAX_CHARACTERS or len(tokenize(text)) > MAX_TOKENS for text in texts):
+        if any(
+            len(text) > _MAX_CHARACTERS or len(self.grammar.language.tokenize(text)) > MAX_TOKENS
+            for text in texts
+        ):
             return Result(status="rejected", reason="too-long", context=situation.context)
-        result = self.choose(self.slate(recognitions, situation), min_confidence, explain)
-        return replace(result, context=situation.context)
+        judgement = self.judge(recognitions, situation)
+        result = replace(self.choose(judgement, min_confidence), context=situation.context)
+        if not explain:
+            return result
+        unheard = [one for one in recognitions if engine_of(one.name) not in judgement.slate.setting]
+        unweighed = (
+            self.selector.score(self.slate(unheard, situation)) if unheard and unheard[0].seconds else []
+        )
+        winner = judgement.winner
+        threshold = self.threshold(winner.reading.frames if winner else (), min_confidence)
+        return replace(result, explanation=explanation(judgement, unweighed, threshold))
 
     def parse(self, text: str, context: Context | None = None, min_confidence: float | None = None) -> Result:
         return self.decide([Recognition.typed(text)], Situation(context or {}), min_confidence)
 
-    def choose(self, slate: Slate, min_confidence: float | None = None, explain: bool = False) -> Result:
-        scored = self.selector.score(slate)
-        contenders = self.selector.merge(slate.setting, scored)
-        winner = self.selector.winner(slate.setting, contenders)
-        # Calibration and the concepts' chances may have changed the order.
-        others = [one for one in contenders if not winner or one.meaning != winner.meaning]
-        ranked = [winner, *others] if winner else others
-        threshold = self.threshold(winner.reading.frames if winner else (), min_confidence)
-        rejection = Result(
-            status="rejected",
-            reason="out-of-domain" if slate.transcript.strip() else "no-speech",
-            text=slate.transcript,
-            confidence=winner.confidence if winner else 0.0,
-            explanation=explanation(slate, scored, ranked, threshold) if explain else None,
-        )
-        if winner and winner.confidence >= threshold:
-            return replace(
-                rejection,
+    def judge(self, recognitions: Sequence[Recognition], situation: Situation) -> Judgement:
+        """When the most accurate engine is sure, the others are not weighed, so need not be waited for."""
+        own = of_last_engine(recognitions)
+        if len(own) < len(recognitions) and own[0].seconds:
+            alone = self.selector.judge(self.slate(own, situation))
+            if is_sure(alone.confidence):
+                return alone
+        return self.selector.judge(self.slate(recognitions, situation))
+
+    def choose(self, judgement: Judgement, min_confidence: float | None = None) -> Result:
+        winner, transcript = judgement.winner, judgement.slate.transcript
+        if winner and winner.confidence >= self.threshold(winner.reading.frames, min_confidence):
+            return Result(
                 status="understood",
-                reason=None,
                 text=winner.reading.hypothesis.text,
-                frames=self._frames(slate, contenders, winner),
+                confidence=winner.confidence,
+                frames=judgement.frames(winner),
                 chosen=winner.backers[0].candidate.module,
             )
         alternatives = tuple(
-            Alternative(self._frames(slate, contenders, one), one.confidence)
-            for one in ranked[:_MAX_ALTERNATIVES]
+            Alternative(judgement.frames(one), one.confidence)
+            for one in judgement.ranked[:_MAX_ALTERNATIVES]
             if one.confidence >= _WORTH_ASKING
         )
-        return (
-            replace(rejection, reason="low-confidence", alternatives=alternatives)
+        return Result(
+            status="rejected",
+            reason="low-confidence"
             if alternatives
-            else rejection
+            else "out-of-domain"
+            if transcript.strip()
+            else "no-speech",
+            text=transcript,
+            confidence=judgement.confidence,
+            alternatives=alternatives,
         )
 
     def glance(self, text: str, situation: Situation) -> tuple[Frame, ...]:
@@ -168,22 +194,10 @@ class Interpreter:
         own = (general if not one or one.min_confidence is None else one.min_confidence for one in settings)
         return max(max(own, default=general), requested or 0.0)
 
-    def _frames(self, slate: Slate, contenders: list[Contender], chosen: Contender) -> tuple[Frame, ...]:
-        def calibrated(frame: Frame, slot: str) -> float:
-            own = self.selector.concept_confidence(slate.setting, contenders, frame.concept(slot))
-            return max(own, chosen.confidence)
 
-        return tuple(
-            Frame(
-                frame.intent,
-                dict(frame.slots),
-                {
-                    slot: replace(found, confidence=calibrated(frame, slot))
-                    for slot, found in frame.evidence.items()
-                },
-            )
-            for frame in chosen.reading.frames
-        )
+def is_sure(confidence: float) -> bool:
+    """That there is this command, or that there is none."""
+    return not _SURELY_NOT < confidence < _SURE
 
 
 def untrained_interpreter(grammar: Grammar) -> Interpreter:
@@ -191,11 +205,11 @@ def untrained_interpreter(grammar: Grammar) -> Interpreter:
     return Interpreter(reader, LearnedModels.from_grammar(reader), default_selector())
 
 
-def load_interpreter(domain: str | Path) -> Interpreter:
-    """`domain` is a grammar file, a trained folder or the name of a shipped example."""
-    path = locate(domain)
-    if path.is_dir():
-        trained = read_folder(path)
-        reader = SentenceReader(trained.grammar)
-        return Interpreter(reader, trained.learned, trained.selector, trained.trigram, trained.scheme)
-    return untrained_interpreter(load_grammar(path))
+def load_interpreter(domain: str | Path, grammar: Grammar | None = None) -> Interpreter:
+    """`domain` is a grammar file, a trained folder or an example's name; `grammar` is its own, if at hand."""
+    path, grammar = locate(domain), grammar or grammar_of(domain)
+    if not path.is_dir():
+        return untrained_interpreter(grammar)
+    trained = read_folder(path, grammar)
+    parts = trained.learned, trained.selector, trained.trigram, trained.scheme, trained.adaptations
+    return Interpreter(SentenceReader(grammar), *parts)

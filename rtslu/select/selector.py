@@ -7,9 +7,10 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import cache, cached_property
 from statistics import fmean
 
-from rtslu.frames import Concept
+from rtslu.frames import Concept, Frame, meaning_of
+from rtslu.select.consensus import reshaped
 from rtslu.select.logistic import Features, Regression, logit, sigmoid
-from rtslu.select.slate import DOUBT, HEARD_DOUBT, NO_COMMAND, Candidate, Meaning, Slate
+from rtslu.select.slate import DOUBT, HEARD_DOUBT, NO_COMMAND, Candidate, Chances, Meaning, Slate
 from rtslu.storage import MODELS
 from rtslu.understand.doubts import DOUBTS
 from rtslu.understand.reading import Reading
@@ -21,6 +22,7 @@ VETOES = (
     *(DOUBT + name for name in ("negated", "mentioned", "misplaced", "incomplete", "adrift")),
     f"{HEARD_DOUBT}negated",
 )
+_POOLED = ("belief_given", "belief_left", "vote_given", "vote_left")
 # The side of zero that a weight must keep, whatever a small or lopsided corpus suggests.
 SIGNS = {
     **{prefix + name: -1 for prefix in (DOUBT, HEARD_DOUBT) for name in DOUBTS},
@@ -34,12 +36,13 @@ SIGNS = {
     **dict.fromkeys(
         ("sense", "support", "verified", "verified_rate", "agreement", "best", "result", "parts"), 1
     ),
+    **dict.fromkeys(("belief", "vote", "holding", "both", *_POOLED), 1),
 }
+_NEGATED = f"{DOUBT}negated"
 _VETOED_CONFIDENCE = 0.01
 _UNLIKELY = -6.0  # The logit of a rival that does not exist.
-LEADERS = 3  # The contenders whose concepts are weighed.
+LEADERS = 3  # The contenders that reach the last stage.
 _EVEN = 0.5
-_WORTH_GIVING = 0.42  # Half of a good F1: a concept that is likelier than this adds to it.
 _MIN_SENSE = 1e-4
 
 
@@ -49,7 +52,7 @@ class Weights:
 
     modules: dict[str, Regression] = field(default_factory=dict)
     merged: Regression = field(default_factory=lambda: Regression(0.0, {"best": 1.0}))
-    concepts: Regression = field(default_factory=lambda: Regression(0.0, {"result": 1.0}))
+    concepts: Regression = field(default_factory=lambda: Regression(0.0, {"holding": 1.0}))
     winner: Regression = field(default_factory=lambda: Regression(0.0, {"result": 1.0}))
     # Whether it has seen enough of this domain's own non-commands to prefer silence to a poor guess.
     abstains: bool = False
@@ -76,13 +79,40 @@ class Contender:
     confidence: float
     veto: str | None
 
-    @property
+    @cached_property
     def meaning(self) -> Meaning:
-        return self.backers[0].candidate.meaning
+        return meaning_of(self.reading.frames)
 
     @cached_property
     def concepts(self) -> set[Concept]:
         return {concept for frame in self.meaning for concept in frame}
+
+
+@dataclass(frozen=True)
+class Judgement:
+    slate: Slate
+    scored: list[Scored]
+    winner: Contender | None
+    ranked: list[Contender]  # The winner first.
+    chances: Chances
+
+    @property
+    def confidence(self) -> float:
+        return self.winner.confidence if self.winner else 0.0
+
+    def frames(self, contender: Contender) -> tuple[Frame, ...]:
+        """With each slot's own confidence. If all is right, so is each part."""
+
+        def calibrated(frame: Frame) -> Frame:
+            evidence = {
+                slot: replace(
+                    found, confidence=max(self.chances.get(frame.concept(slot), 0.0), contender.confidence)
+                )
+                for slot, found in frame.evidence.items()
+            }
+            return Frame(frame.intent, dict(frame.slots), evidence)
+
+        return tuple(map(calibrated, contender.reading.frames))
 
 
 @dataclass(frozen=True)
@@ -111,6 +141,16 @@ class Selector:
             scored.append(Scored(candidate, features, weights.module(candidate).logit(features)))
         return scored
 
+    def judge(self, slate: Slate) -> Judgement:
+        scored = self.score(slate)
+        contenders = self.merge(slate.setting, scored)
+        chances = self.chances(slate.setting, contenders)
+        winner = self._winner(slate.setting, contenders, chances)
+        others = [one for one in contenders if not winner or one.meaning != winner.meaning]
+        ceiling = winner.confidence if winner else _EVEN
+        others = [replace(one, confidence=ceiling) if one.confidence > ceiling else one for one in others]
+        return Judgement(slate, scored, winner, [winner, *others] if winner else others, chances)
+
     def rank(self, slate: Slate) -> list[Contender]:
         return self.merge(slate.setting, self.score(slate))
 
@@ -131,39 +171,33 @@ class Selector:
                 contenders.append(Contender(reading, backers, features, capped, veto))
         return sorted(contenders, key=lambda contender: -contender.confidence)
 
-    def concept_confidence(self, setting: str, contenders: list[Contender], concept: Concept) -> float:
-        confidence = sigmoid(self.weights(setting).concepts.logit(concept_features(contenders, concept)))
-        # If all is right, so is each part.
-        return max(confidence, *(one.confidence for one in contenders if concept in one.concepts))
+    def chances(self, setting: str, contenders: list[Contender]) -> dict[Concept, float]:
+        """Of each concept in the running."""
+        judge = self.weights(setting).concepts
+        return {one: sigmoid(judge.logit(features)) for one, features in concept_features(contenders).items()}
 
-    def winner(self, setting: str, contenders: list[Contender]) -> Contender | None:
-        """Calibrated once more, since the best of several estimates is not."""
-        best = self.best_guess(setting, contenders)
-        if best is None or best.veto:
-            return best
-        features = self.winner_features(setting, contenders, best)
-        return replace(best, confidence=sigmoid(self.weights(setting).winner.logit(features)))
+    def finalists(self, contenders: list[Contender], chances: Chances) -> list[tuple[Contender, Features]]:
+        return [(one, _final_features(one, chances)) for one in contenders[:LEADERS] if not one.veto]
 
-    def winner_features(self, setting: str, contenders: list[Contender], best: Contender) -> Features:
-        concepts = {concept for one in contenders[:LEADERS] for concept in one.concepts} | best.concepts
-        chances = {one: self.concept_confidence(setting, contenders, one) for one in sorted(concepts)}
-        parts = math.prod(chance if one in best.concepts else 1 - chance for one, chance in chances.items())
-        return {"result": logit(best.confidence), "parts": logit(parts)}
-
-    def best_guess(self, setting: str, contenders: list[Contender]) -> Contender | None:
-        """When no answer is likely to be wholly right: the one whose concepts are most likely to be."""
+    def _winner(self, setting: str, contenders: list[Contender], chances: Chances) -> Contender | None:
+        """The finalists are judged once more, whole and by their parts: the best of several is too sure."""
+        weights = self.weights(setting)
+        judged = (
+            replace(one, confidence=sigmoid(weights.winner.logit(features)))
+            for one, features in self.finalists(contenders, chances)
+        )
         # A negated value is no guess at all, however low the minimum confidence.
-        contenders = [one for one in contenders if one.veto != f"{DOUBT}negated"]
-        if not self.weights(setting).abstains or not contenders or contenders[0].confidence >= _EVEN:
-            return next(iter(contenders), None)
-
-        def gain(one: Contender) -> float:
-            return sum(
-                self.concept_confidence(setting, contenders, each) - _WORTH_GIVING for each in one.concepts
-            )
-
-        best = max(contenders, key=gain)
-        return best if gain(best) > 0 else None
+        struck = [one for one in contenders if one.veto and one.veto != _NEGATED]
+        best = max([*judged, *struck], key=lambda one: one.confidence, default=None)
+        if not best or not weights.abstains or best.confidence >= _EVEN:
+            return best
+        likely = [concept for concept, chance in chances.items() if chance > _EVEN]
+        if not likely or best.concepts == set(likely):
+            return best if likely else None
+        # It is a guess that no module made, so it must not pass at the default minimum.
+        sure = min(_parts(set(likely), chances), _EVEN - 0.01)
+        reading = replace(best.reading, frames=reshaped(best.reading.frames, likely))
+        return replace(best, reading=reading, confidence=sure)
 
     def to_json(self) -> str:
         settings = {setting: asdict(weights) for setting, weights in self.settings.items()}
@@ -192,22 +226,35 @@ def default_selector() -> Selector:
     return Selector.from_json((MODELS / "selector.json").read_text(encoding="utf-8"))
 
 
-def concept_features(contenders: list[Contender], concept: Concept) -> Features:
-    holders = [one for one in contenders if concept in one.concepts]
-    backers = [backer.candidate for one in holders for backer in one.backers]
-    holding = sum(one.confidence for one in holders)
-    posteriors = [one.reading.confidences.get(concept, 0.0) for one in backers if one.reading]
-    features = {
-        "result": logit(holders[0].confidence),
-        "holding": logit(holding),
-        "share": holding / sum(one.confidence for one in contenders),
-        "posterior": logit(fmean(posteriors)),
-        "concepts": math.log(len(holders[0].concepts)),
+def concept_features(contenders: list[Contender]) -> dict[Concept, Features]:
+    """For the leaders' concepts, and for any other that the classifier believes in."""
+    if not contenders:
+        return {}
+    pooled = contenders[0].backers[0].candidate.pooled
+    allowed = [one for one in contenders if one.veto != _NEGATED]
+    given = {concept for one in contenders for concept in one.concepts}
+    concepts = {concept for one in allowed[: 2 * LEADERS] for concept in one.concepts}
+    concepts |= {one for one, chance in pooled["belief"].items() if chance > _EVEN and one not in given}
+    return {
+        concept: {
+            "holding": logit(sum(one.confidence for one in allowed if concept in one.concepts), 0.01),
+            **{name: logit(chances.get(concept, 0.0), 0.01) for name, chances in pooled.items()},
+        }
+        for concept in sorted(concepts)
     }
-    for candidate, posterior in zip(backers, posteriors, strict=True):
-        for name in (f"by_{candidate.model}", f"by_{candidate.recognizer}"):
-            features[name] = max(features.get(name, 0.0), posterior)
-    return features
+
+
+def _parts(given: set[Concept], chances: Chances) -> float:
+    return math.prod(chance if one in given else 1 - chance for one, chance in chances.items())
+
+
+def _final_features(contender: Contender, chances: Chances) -> Features:
+    parts = _parts(contender.concepts, chances)
+    return {
+        "result": logit(contender.confidence),
+        "parts": logit(parts),
+        "both": parts * contender.confidence,
+    }
 
 
 def _merged_features(backers: list[Scored], rival: float, silent: list[Scored]) -> Features:
@@ -219,7 +266,7 @@ def _merged_features(backers: list[Scored], rival: float, silent: list[Scored]) 
         "outscored": float(rival > best.logit),
         "no_command": sigmoid(silent[0].logit) if silent else 0.0,
         "agreement": best.features["agreement"],
-        "sense": best.features.get("sense", 0.0),
+        **{name: best.features.get(name, 0.0) for name in ("sense", *_POOLED)},
         **{name: value for name, value in best.features.items() if name.startswith("heard_")},
         **{f"by_{name}": 1.0 for one in backers for name in (one.candidate.recognizer, one.candidate.model)},
     }

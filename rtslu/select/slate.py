@@ -1,8 +1,8 @@
 """Every module's answer to one turn, with the features that the selector judges it by."""
 
 import math
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from statistics import fmean
@@ -12,7 +12,7 @@ from rapidfuzz.distance import Levenshtein
 from rtslu.frames import Concept, Frame, Situation, meaning_of
 from rtslu.hypotheses import TYPED, UNKNOWN_WORD, Hypothesis, Recognition, engine_of
 from rtslu.select.logistic import logit
-from rtslu.understand.doubts import Doubter, is_yes_or_no
+from rtslu.understand.doubts import Doubter
 from rtslu.understand.reading import Reading, Understander
 
 NBEST_SETTING = "nbest"
@@ -24,6 +24,7 @@ _DROPPED_WORDS_NATS = 20.0  # A sentence that fits better by more than this was 
 
 Meaning = tuple[tuple[Concept, ...], ...]
 NO_COMMAND: Meaning = ()
+Chances = Mapping[Concept, float]
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,8 @@ class Candidate:
     reading: Reading | None  # None says that the turn holds no command.
     meaning: Meaning
     features: dict[str, float]
+    # What the whole slate makes of each concept: the classifier's "belief", and the modules' "vote".
+    pooled: dict[str, Chances] = field(default_factory=dict)
 
     @property
     def module(self) -> str:
@@ -52,6 +55,7 @@ class Slate:
 def build_slate(
     doubter: Doubter,
     models: Sequence[Understander],
+    believe: Callable[[Recognition, Situation], Chances],
     recognitions: Sequence[Recognition],
     situation: Situation,
 ) -> Slate:
@@ -62,13 +66,19 @@ def build_slate(
     if heard and heard[0].name == _OPEN_RECOGNIZER and not heard[1].text:
         return Slate(setting, "", [])  # The other searches would only force words onto a noise.
     judge = _Judge(doubter, situation, heard[1] if heard and heard[0].seconds else None)
-    candidates = [judge.candidate(recognition, model) for recognition in recognitions for model in models]
+    candidates, beliefs = [], []
+    for recognition in recognitions:
+        candidates += [judge.candidate(recognition, model) for model in models]
+        beliefs.append(believe(recognition, situation) if recognition.hypotheses else {})
     _defer_to_grammar(candidates)
     _add_agreement(candidates)
+    votes = [one.reading.confidences if one.reading else {} for one in candidates]
+    # The classifier has no opinion on free text.
+    _add_pooled(candidates, {"belief": {**_mean(votes), **_mean(beliefs)}, "vote": _mean(votes)})
     slate = Slate(setting, heard[1].text if heard else "", candidates)
     if setting != TYPED:
         for text in dict.fromkeys(one.reading.hypothesis.text for one in candidates if one.reading):
-            slate.typed[text] = build_slate(doubter, models, [Recognition.typed(text)], situation)
+            slate.typed[text] = build_slate(doubter, models, believe, [Recognition.typed(text)], situation)
     return slate
 
 
@@ -122,6 +132,7 @@ class _Judge:
             "mean_confidence": fmean(confidences),
             "min_confidence": min(confidences),
             "support": logit(reading.support),
+            "heard_off_in_noise": self._shared[key].get("heard_off", 0) * recognition.signals.get("noise", 0),
             **{_prefixed("model_", name): value for name, value in reading.signals.items()},
         }
         return Candidate(recognition.name, model.name, reading, meaning, features)
@@ -131,7 +142,7 @@ class _Judge:
         features = {
             "has_result": 1.0,
             "concepts": min(len(reading.confidences), 8),
-            "yes_or_no": float(is_yes_or_no(text)),
+            "yes_or_no": float(self._doubter.is_yes_or_no(text)),
             "extra_frames": min(len(reading.frames) - 1, 3),
             "words": math.log1p(min(len(text.split()), 20)),
             **self._doubts(DOUBT, text, reading.frames),
@@ -198,6 +209,33 @@ def _defer_to_grammar(candidates: list[Candidate]) -> None:
         is_exact = len(one.meaning) == 1 and not one.features.get(f"{DOUBT}inexact")
         if one.reading and is_rival and is_exact and (one.reading.hypothesis.acoustic or 0.0) < floor:
             candidates[index] = Candidate(one.recognizer, one.model, None, NO_COMMAND, {"has_result": 0.0})
+
+
+def _mean(opinions: Sequence[Chances]) -> Chances:
+    means: dict[Concept, float] = defaultdict(float)
+    for opinion in opinions:
+        for concept, chance in opinion.items():
+            means[concept] += chance / len(opinions)
+    return dict(means)
+
+
+def _add_pooled(candidates: list[Candidate], pooled: dict[str, Chances]) -> None:
+    """How far each answer is from the likeliest set of concepts, in what it gives and what it leaves out."""
+    known: dict[Meaning, dict[str, float]] = {}
+    for candidate in candidates:
+        if candidate.meaning not in known:
+            given = {concept for frame in candidate.meaning for concept in frame}
+            features = known[candidate.meaning] = {}
+            for name, chances in pooled.items():
+                features[f"{name}_given"] = _squash(sum(_log(chances.get(one, 0.0)) for one in sorted(given)))
+                left = (chance for one, chance in chances.items() if one not in given)
+                features[f"{name}_left"] = _squash(sum(_log(1 - chance) for chance in left))
+        candidate.features.update(known[candidate.meaning])
+        candidate.pooled.update(pooled)
+
+
+def _log(chance: float) -> float:
+    return math.log(min(max(chance, 0.01), 1))
 
 
 def _add_agreement(candidates: list[Candidate]) -> None:

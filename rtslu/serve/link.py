@@ -3,7 +3,7 @@
 import asyncio
 import json
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 from aiomqtt import MqttError, Will
 
@@ -25,12 +25,19 @@ log = logging.getLogger(__name__)
 
 class Link:
     def __init__(
-        self, broker: Broker, site: str, outbox: Outbox, receive: Receiver, will: Mapping[str, Value]
+        self,
+        broker: Broker,
+        site: str,
+        outbox: Outbox,
+        receive: Receiver,
+        will: Mapping[str, Value],
+        foreign_topics: Sequence[str] = (),
     ) -> None:
         self.broker = broker
         self.settled = asyncio.Event()  # The retained messages have come, or the first attempt has failed.
         self.reconnects = 0
         self._prefix = topic_prefix(site)
+        self._topics = [*(self._prefix + topic for topic in CONTROL_TOPICS), *foreign_topics]
         self._outbox = outbox
         self._dialler = Dialler(
             broker,
@@ -71,7 +78,7 @@ class Link:
     async def _work(self, connection: Connection, on_connect: Callable[[], None]) -> None:
         async with asyncio.timeout(RETAINED_TIMEOUT_S):
             # At QoS 1 a broker holds back all but a few retained messages, which would miss the round trip.
-            granted = await connection.subscribe([(self._prefix + topic, 0) for topic in CONTROL_TOPICS])
+            granted = await connection.subscribe([(topic, 0) for topic in self._topics])
             await connection.round_trip()
         self._recover()
         if any(code != 0 for code in granted):
@@ -91,7 +98,7 @@ class Link:
         await asyncio.gather(*(self._send(connection, letter) for letter in self._outbox.due()))
 
     async def _send(self, connection: Connection, letter: Letter) -> None:
-        topic = self._prefix + letter.topic
+        topic = letter.topic if letter.is_foreign else self._prefix + letter.topic
         try:
             await connection.send(
                 topic, letter.payload, letter.qos, letter.retain, self._outbox.seconds_left(letter)

@@ -24,6 +24,7 @@ class Letter:
     retain: bool = False
     deadline: float | None = None  # By the monotonic clock. Without one it is for this connection only.
     result_id: str | None = None  # Set on results, whose loss is counted.
+    is_foreign: bool = False  # The topic is another protocol's, and whole.
 
 
 class Outbox:
@@ -42,10 +43,17 @@ class Outbox:
         deadline = self._clock() + self._lifetime_s
         self._add(Letter(topic, json.dumps(payload), qos=1, deadline=deadline, result_id=result_id))
 
-    def announce(self, topic: str, payload: Mapping[str, Value], qos: int = 0, retain: bool = False) -> None:
+    def announce(
+        self,
+        topic: str,
+        payload: Mapping[str, Value],
+        qos: int = 0,
+        retain: bool = False,
+        is_foreign: bool = False,
+    ) -> None:
         """Send news that is of use only now, if there is a connection."""
         if self.connected:
-            self._add(Letter(topic, json.dumps(payload), qos, retain))
+            self._add(Letter(topic, json.dumps(payload), qos, retain, is_foreign=is_foreign))
 
     def due(self) -> list[Letter]:
         """The letters to send, oldest first. Each stays here until it is settled or dropped."""

@@ -1,16 +1,17 @@
 """The daemon's settings: flags, then RTSLU_* variables, then a TOML file. docs/settings.md lists them."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr, ValidationError
 
-from rtslu.domain.yaml_item import suggestion
+from rtslu.domain.formats.yaml_item import suggestion
 from rtslu.errors import RtsluError
-from rtslu.pipeline.options import Options
+from rtslu.pipeline.options import EngineChoice, Options
 from rtslu.serve.address import LOOPBACK, Broker, check_site, split_url, tls_context
 
 PREFIX = "RTSLU_"
@@ -22,15 +23,23 @@ def _url(url: str) -> str:
     return url
 
 
-class Flags(BaseModel):
-    """The settings that may be given on the command line."""
-
+class BrokerFlags(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
 
-    input: str | None = Field(None, description="A microphone, an audio file, or - for 16 kHz mono s16le.")
     mqtt: str | None = Field(None, description="mqtt[s]://HOST:PORT. By default, an embedded broker.")
+    mqtt_username: str | None = Field(None, description="The login at the broker.")
+    mqtt_password_file: Path | None = Field(None, description="Holds the password; or RTSLU_MQTT_PASSWORD.")
+    mqtt_ca: Path | None = Field(None, description="The authority for mqtts. By default, the system's.")
+    mqtt_cert: Path | None = Field(None, description="A client certificate.")
+    mqtt_key: Path | None = Field(None, description="The client certificate's key.")
+
+
+class Flags(BrokerFlags):
+    """The settings that may be given on the command line."""
+
+    input: str | None = Field(None, description="A microphone, an audio file, or - for 16 kHz mono s16le.")
     site: str = Field("default", description="The name in the topics: rtslu/SITE/result.")
-    engine: Literal["both", "light", "neural"] = Field("both", description="light needs no download.")
+    engine: EngineChoice = Field("both", description="light needs no download.")
     budget_ms: int | None = Field(None, description="The longest wait for the engines. By default it adapts.")
     min_confidence: float | None = Field(None, description="Reject a turn below this; by default 0.5.")
     explain: bool = Field(False, description="Add every candidate to each result.")
@@ -44,13 +53,19 @@ class Flags(BaseModel):
     model_dir: Path | None = Field(None, description="The neural model's folder.")
     lm: Path | None = Field(None, description="An ARPA or kenlm model for the open vocabulary.")
     broker_port: int = Field(1883, description="The embedded broker's port on 127.0.0.1.")
-    mqtt_username: str | None = Field(None, description="The login at the broker.")
-    mqtt_password_file: Path | None = Field(None, description="Holds the password; or RTSLU_MQTT_PASSWORD.")
-    mqtt_ca: Path | None = Field(None, description="The authority for mqtts. By default, the system's.")
-    mqtt_cert: Path | None = Field(None, description="A client certificate.")
-    mqtt_key: Path | None = Field(None, description="The client certificate's key.")
     metrics_port: int | None = Field(None, description="Serve Prometheus metrics on this port.")
     metrics_host: str = Field(LOOPBACK, description="The address for the metrics.")
+    whisper_model: str = Field("small", description="tiny, base, small, medium, or a model's folder.")
+    record: Path | None = Field(
+        None, description="Keep every turn, with its audio, as a corpus in this folder."
+    )
+    record_max_mb: float = Field(2000, description="Beyond this, the oldest unlabelled turns go.")
+    record_max_days: float = Field(30, description="Unlabelled turns older than this go.")
+    console: int | None = Field(None, description="Serve the web console on this port.")
+    console_host: str = Field(LOOPBACK, description="Any other address needs RTSLU_CONSOLE_TOKEN.")
+    hermes: bool = Field(False, description="Also speak Hermes, for Rhasspy's apps.")
+    remote: bool = Field(False, description="Send speech to `rtslu worker` through the broker.")
+    remote_wait_ms: int = Field(1000, description="After this, the light engine answers alone.")
 
 
 class Settings(Flags):
@@ -65,9 +80,15 @@ class Settings(Flags):
     lifetime_s: float = Field(5.0, gt=0, le=3600)
     broker_port: Port = 1883
     metrics_port: Port | None = None
+    console: Port | None = None
+    console_token: SecretStr | None = None
+    record_max_mb: float = Field(2000, gt=0)
+    record_max_days: float = Field(30, gt=0, le=36_500)
+    remote_wait_ms: int = Field(1000, gt=0, le=8000)
 
     def options(self) -> Options:
         shared = {name: value for name, value in self if name in Options.__dataclass_fields__}
+        shared["remote"] = self._remote_model() if self.remote else None
         return Options(**shared, lifetime=timedelta(seconds=self.lifetime_s))
 
     def broker(self) -> Broker | None:
@@ -84,6 +105,15 @@ class Settings(Flags):
             raise RtsluError("a password is set without a user. Add --mqtt-username.")
         tls = tls_context(self.mqtt_ca, self.mqtt_cert, self.mqtt_key) if secure else None
         return Broker(host, port, self.mqtt_username, password, tls) if self.mqtt else None
+
+    def _remote_model(self) -> Callable[[], Any]:
+        from rtslu.serve.remote.model import RemoteModel
+
+        if not self.mqtt or self.engine in ("light", "whisper"):
+            raise RtsluError(
+                "--remote takes the neural engine to the workers' broker. Give --mqtt, and no --engine."
+            )
+        return partial(RemoteModel, self.broker, self.site, self.remote_wait_ms)
 
     def _password(self) -> str | None:
         if self.mqtt_password_file:

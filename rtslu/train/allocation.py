@@ -7,11 +7,10 @@ from rtslu.evaluate.metrics import summary
 from rtslu.evaluate.outcomes import outcome_of
 from rtslu.select.interpreter import Interpreter
 from rtslu.train.convergence import MAX_TURNS, converges_at
-from rtslu.train.workshop import MAX_SELECTOR_TURNS, Part, Workshop, thinned, with_selector
+from rtslu.train.workshop import FOLDS_WHEN_LARGE, MAX_SELECTOR_TURNS, Part, Workshop, thinned, with_selector
 
 Allocation = Literal["out-of-fold", "automatic", "none", "half", "cross-validated"]
 DEFAULT_ALLOCATION: Allocation = "out-of-fold"
-_FOLDS, _FOLDS_WHEN_LARGE, _LARGE = 5, 3, 1000
 _SHARES = (0.25, 0.5, 0.75)
 _VALIDATION_TURNS = 300  # For each fold.
 
@@ -30,21 +29,9 @@ def train_allocated(workshop: Workshop, part: Part, allocation: Allocation) -> T
     return _METHODS[allocation](workshop, part)
 
 
-def folds(workshop: Workshop, part: Part, count: int) -> list[tuple[Part, Part]]:
-    """(The rest, a fold), with folds as equal as whole groups allow."""
-    held: list[list[int]] = [[] for _ in range(count)]
-    for group in sorted(workshop.groups(part), key=len, reverse=True):
-        min(held, key=len).extend(group)
-    return [(tuple(sorted(set(part) - set(fold))), tuple(sorted(fold))) for fold in held if fold]
-
-
 def _out_of_fold(workshop: Workshop, part: Part) -> Trained:
-    splits = folds(workshop, part, _FOLDS if len(part) < _LARGE else _FOLDS_WHEN_LARGE)
-    examples, used = [], 0
-    for rest, fold in workshop.track(splits, "Training folds", len(splits)):
-        judged = thinned(fold, MAX_SELECTOR_TURNS // len(splits))
-        examples += workshop.examples(workshop.modules(rest), judged)
-        used += len(judged)
+    splits = workshop.held_out(part)
+    examples, used = [one for _, own in splits for one in own], sum(len(judged) for judged, _ in splits)
     why = (
         f"In {len(splits)} folds, the selector judged each turn by modules that had not seen its speaker or "
         "session. It thus learns their real mistakes, and no turn is withheld from them."
@@ -81,7 +68,7 @@ def _half(workshop: Workshop, part: Part) -> Trained:
 def _cross_validated(workshop: Workshop, part: Part) -> Trained:
     def score(share: float) -> float:
         outcomes = []
-        for rest, fold in folds(workshop, part, _FOLDS_WHEN_LARGE):
+        for rest, fold in workshop.folds(part, FOLDS_WHEN_LARGE):
             trained = _divided(workshop, *_split(workshop, rest, share * len(rest)), "").interpreter
             outcomes += [outcome_of(trained, workshop.turns[at]) for at in thinned(fold, _VALIDATION_TURNS)]
         return float(summary(outcomes)["concept_accuracy"] or 0.0)

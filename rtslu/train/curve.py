@@ -3,7 +3,7 @@
 from rtslu.evaluate.metrics import Figures, module_scores, summary
 from rtslu.evaluate.outcomes import outcome_of
 from rtslu.select.interpreter import Interpreter
-from rtslu.train.allocation import DEFAULT_ALLOCATION, folds, train_allocated
+from rtslu.train.allocation import DEFAULT_ALLOCATION, train_allocated
 from rtslu.train.convergence import deltas
 from rtslu.train.workshop import Part, Workshop, thinned
 
@@ -12,7 +12,7 @@ _HELD_OUT = 600
 
 
 def curves(workshop: Workshop) -> Figures:
-    pool, held = folds(workshop, workshop.everything, 3)[-1]
+    pool, held = workshop.folds(workshop.everything, 3)[-1]
 
     def point(size: int, interpreter: Interpreter) -> Figures:
         outcomes = [outcome_of(interpreter, workshop.turns[at]) for at in thinned(held, _HELD_OUT)]

@@ -1,26 +1,34 @@
 """From a corpus to a trained folder."""
 
+import re
+import shutil
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
 from rtslu.corpus import Utterance, read_corpus
 from rtslu.domain.compile import compile_domain
-from rtslu.domain.english.chatter import CHATTER
-from rtslu.domain.load import grammar_from_text, locate, read_domain_text
+from rtslu.domain.grammar import Grammar
+from rtslu.domain.language import Language, plain
+from rtslu.domain.languages import DEFAULT, UNDETERMINED, language_code, language_of
+from rtslu.domain.load import compile_files
 from rtslu.domain.ngram import estimate_trigram
 from rtslu.domain.tree import Domain, is_topic_safe
-from rtslu.errors import CorpusError
-from rtslu.evaluate.labels import label_problems, read_labelled
-from rtslu.evaluate.turns import Tracker, Turn, turns_of, untracked
+from rtslu.errors import CorpusError, RtsluError
+from rtslu.evaluate.decoding import Decoder
+from rtslu.evaluate.labels import label_problems, labelled_of
+from rtslu.evaluate.turns import Tracker, Turn, is_spoken, untracked
 from rtslu.frames import Value
 from rtslu.pipeline.options import Options
 from rtslu.select import folder
 from rtslu.select.interpreter import untrained_interpreter
+from rtslu.train.acoustics import Acoustics
 from rtslu.train.allocation import DEFAULT_ALLOCATION, Allocation, train_allocated
+from rtslu.train.vetting import vet_trigram, vet_understanding
 from rtslu.train.workshop import Workshop
-from rtslu.understand.learned.encoder import Encoder
+from rtslu.understand.learned.encoder import LANGUAGES, Encoder
 from rtslu.understand.learned.lessons import is_listed, lessons_of, slot_lists
 from rtslu.understand.sentence import SentenceReader
 
@@ -28,53 +36,98 @@ EncoderUse = Literal["auto", "on", "off"]
 _OPEN_SHARE = 0.1  # Of slot values seen only once. Above it, new ones keep coming.
 
 
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    allocation: Allocation = DEFAULT_ALLOCATION
+    encoder: EncoderUse = "auto"
+    language: str | None = None  # Of a corpus without a domain.
+    noise: float | None = None  # The weight of recognizers' output. By default held-out turns pick it.
+    options: Options = field(default_factory=Options)
+    cluster: str | None = None
+
+
 def train_folder(
-    corpus: Path,
-    domain: str | None,
-    out: Path,
-    allocation: Allocation = DEFAULT_ALLOCATION,
-    encoder: EncoderUse = "auto",
-    options: Options | None = None,
-    track: Tracker = untracked,
+    corpus: Path, domain: str | None, out: Path, plan: Plan | None = None, track: Tracker = untracked
 ) -> dict[str, Value]:
     """Returns the report that the folder keeps."""
+    plan = plan or Plan()
     folder.check_destination(out)
-    text = _domain_text(domain) if domain else None
-    grammar = compile_domain(Domain(str(corpus))) if text is None else grammar_from_text(text, str(domain))
-    reader, utterances = SentenceReader(grammar), read_labelled(corpus)
-    _check_intents(corpus, utterances, has_grammar=bool(grammar.rules))
-    problems = label_problems(reader, utterances)
-    if grammar.rules:
-        turns = turns_of(untrained_interpreter(grammar), utterances, options or Options(), track=track)
+    files, lines = folder.files_of(domain) if domain else None, list(read_corpus(corpus))
+    if domain:
+        grammar = compile_files(files) if files else folder.grammar_of(domain)
     else:
-        turns = [Turn(one, one.recognitions()) for one in utterances if one.recognitions()]
+        grammar = compile_domain(Domain(str(corpus), _language(plan.language, lines)))
+    reader, transcripts = SentenceReader(grammar), [one for one in lines if one.text]
+    labelled = labelled_of(corpus, lines, needed=not (grammar.rules and transcripts))
+    _check_intents(corpus, labelled, has_grammar=bool(grammar.rules))
+    problems = label_problems(reader, labelled)
+    keeps_trigram, trials = vet_trigram(grammar, transcripts)
+    transcripts = transcripts if keeps_trigram else []
+    acoustics = _acoustics(
+        grammar, lines, transcripts, Decoder(plan.options, plan.cluster, out / folder.WORK), track
+    )
+    heard = {turn.utterance.place: turn for turn in (acoustics.turns() if acoustics else ())}
+    turns = [heard.get(one.place) or Turn(one, one.recognitions()) for one in labelled]
+    turns = [turn for turn in turns if grammar.rules or turn.recognitions]
     # Without a grammar or such turns, nothing would ever have shown the models what is no command.
-    chatter = CHATTER[: len(turns)] if not grammar.rules and all(one.frames for one in utterances) else ()
+    needs_chatter = not grammar.rules and all(one.frames for one in labelled)
+    chatter = grammar.language.chatter[: len(turns) * needs_chatter]
     others = [
         Utterance(text=text, frames=(), session=f"chatter {at // 6}") for at, text in enumerate(chatter)
     ]
     turns += [Turn(one, one.recognitions()) for one in others]
-    wanted = encoder == "on" or (encoder == "auto" and has_open_slots(reader, utterances))
-    workshop = Workshop(reader, turns, Encoder.download() if wanted else None, track)
-    interpreter, for_modules, for_selector, why = train_allocated(workshop, workshop.everything, allocation)
-    transcripts = [one for one in read_corpus(corpus) if one.text]
+    may_encode = plan.encoder == "auto" and grammar.language.code in LANGUAGES
+    wanted = plan.encoder == "on" or (may_encode and has_open_slots(reader, labelled))
+    workshop = Workshop(reader, turns, Encoder.download() if wanted else None, track, plan.noise)
+    trained, for_modules, for_selector, why = train_allocated(workshop, workshop.everything, plan.allocation)
+    interpreter, vetted = vet_understanding(workshop, trained, has_selector=bool(for_selector))
     report = {
         "turns": len(turns) - len(chatter),
         "chatter": len(chatter),
         "transcripts": len(transcripts),
         "module_turns": for_modules,
         "selector_turns": for_selector,
-        "allocation": allocation,
+        "allocation": plan.allocation,
         "why": why,
         "has_grammar": bool(grammar.rules),
+        "has_audio": bool(acoustics),
+        "is_adaptable": bool(acoustics and acoustics.reports),
+        "noise": workshop.noise,
         "encoder": wanted,
         "scheme": interpreter.scheme,
         "label_problems": len(problems),
+        "held_out": [*trials, *(acoustics.reports if acoustics else ()), *vetted],
     }
-    trigram = estimate_trigram(grammar, transcripts)
-    parts = interpreter.learned, interpreter.selector, trigram, interpreter.scheme
-    folder.write_folder(out, folder.Trained(grammar, text, *parts, report))
+    parts = (
+        interpreter.learned,
+        interpreter.selector,
+        estimate_trigram(grammar, transcripts),
+        interpreter.scheme,
+    )
+    adaptations = acoustics.adaptations if acoustics else {}
+    folder.write_folder(out, folder.Trained(grammar, files, *parts, adaptations, report))
+    shutil.rmtree(out / folder.WORK, ignore_errors=True)
     return report
+
+
+def _acoustics(
+    grammar: Grammar, lines: list[Utterance], transcripts: list[Utterance], decoder: Decoder, track: Tracker
+) -> Acoustics | None:
+    known = [one for one in lines if one.text or one.frames is not None] if grammar.rules else []
+    if not (spoken := [one for one in known if is_spoken(one)]):
+        return None
+    acoustics = Acoustics(untrained_interpreter(grammar), spoken, transcripts, decoder, track)
+    acoustics.adapt([one for one in lines if one.audio and not one.text and one.frames is None])
+    return acoustics
+
+
+def _language(tag: str | None, lines: Sequence[Utterance]) -> Language:
+    """A corpus in another script is never taken for English."""
+    if tag and not language_code(tag):
+        raise RtsluError(f"--language: `{tag}` is no language code. Give one such as `en` or `es`.")
+    words = [word for one in lines[:1000] for word in re.findall(r"[^\W\d]+", one.text or "")]
+    is_latin = 2 * sum(len(word) for word in words if plain(word).isascii()) >= sum(map(len, words))
+    return language_of(language_code(tag or "") or (DEFAULT if is_latin else UNDETERMINED))
 
 
 def has_open_slots(reader: SentenceReader, utterances: Sequence[Utterance]) -> bool:
@@ -87,11 +140,6 @@ def has_open_slots(reader: SentenceReader, utterances: Sequence[Utterance]) -> b
         if not is_listed(reader.grammar, lists.get(segment.concept[:2], set()))
     )
     return sum(count == 1 for count in values.values()) > max(_OPEN_SHARE * values.total(), 20)
-
-
-def _domain_text(domain: str) -> str | None:
-    path = locate(domain)
-    return folder.read_folder(path).domain_text if path.is_dir() else read_domain_text(path)
 
 
 def _check_intents(corpus: Path, utterances: Sequence[Utterance], has_grammar: bool) -> None:

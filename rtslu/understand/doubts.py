@@ -4,7 +4,6 @@ from collections import Counter
 from itertools import pairwise
 
 from rtslu.domain.automaton import START, Automaton
-from rtslu.domain.english import cues
 from rtslu.domain.ngram import BEGIN
 from rtslu.domain.tree import Slot
 from rtslu.frames import Context, Frame, Situation, meaning_of
@@ -43,14 +42,13 @@ DOUBTS = {
 }
 
 
-def is_yes_or_no(text: str) -> bool:
-    return text.lower().strip(" .!") in cues.YES_OR_NO
-
-
 class Doubter:
     def __init__(self, reader: SentenceReader) -> None:
         self._reader = reader
         self._exact = Parser("fst", reader, EXACT)
+
+    def is_yes_or_no(self, text: str) -> bool:
+        return " ".join(self._reader.grammar.language.spoken(text)) in self._reader.cues.yes_or_no
 
     def __call__(self, text: str, frames: tuple[Frame, ...], situation: Situation) -> Doubts:
         sentence = self._reader.read(text, situation.now)
@@ -75,7 +73,7 @@ class Doubter:
         for one in grounds:
             found.update(_frame_doubts(sentence, one))
             found["ambiguous"] += self._has_rival(sentence, one, context)
-        joins = sum(word in cues.CONNECTIVES for word in sentence.words)
+        joins = sum(word in sentence.cues.connectives for word in sentence.words)
         return {
             **found,
             "unjoined": max(len(frames) - 1 - joins, 0),
@@ -102,26 +100,29 @@ class Doubter:
 
 def _frame_doubts(sentence: Sentence, one: Grounds) -> dict[str, int]:
     missing = [symbol for symbol in one.fit.missing if isinstance(symbol, str)]
-    light = [word for word in missing if word in cues.LIGHT_WORDS]
-    carriers = words_outside(sentence, one.filled) - {"the"}
+    light = [word for word in missing if word in sentence.cues.light_words]
+    carriers = words_outside(sentence, one.filled) - sentence.cues.definite_articles
     return {
         "unsupported": one.unsupported,
         "incomplete": not one.fit.complete,
         "missing": len(missing) - len(light),
-        "clipped": 0 if one.filled else sum(word not in cues.ARTICLES for word in light),
+        "clipped": 0 if one.filled else sum(word not in sentence.cues.articles for word in light),
         "bare": bool(missing) and len(one.filled) == 1 and not carriers,
         "surplus": sum(slot not in one.fit.found for slot, _ in one.filled if slot.name),
         "crossed": len({sentence.clauses[span.start] for _, span in one.filled}) > 1,
-        "misplaced": sum(_is_misplaced(one, slot, sentence.lead(span.start)) for slot, span in one.filled),
+        "misplaced": sum(
+            _is_misplaced(sentence, one, slot, sentence.lead(span.start)) for slot, span in one.filled
+        ),
     }
 
 
-def _is_misplaced(one: Grounds, slot: Slot, lead: str) -> bool:
+def _is_misplaced(sentence: Sentence, one: Grounds, slot: Slot, lead: str) -> bool:
     """As "from Leeds" is, when it is taken for the destination."""
     if not one.outline or one.outline.leads(lead, slot):
         return False
     rivals = [other for other in one.outline.slots if other.list_name == slot.list_name and other != slot]
-    contrary = lead in ("to", "from") and one.outline.leads("to" if lead == "from" else "from", slot)
+    directions = sentence.cues.directions
+    contrary = lead in directions and any(one.outline.leads(other, slot) for other in directions - {lead})
     return contrary or any(one.outline.leads(lead, other) for other in rivals)
 
 
@@ -134,9 +135,9 @@ def _leftovers(sentence: Sentence, grounds: list[Grounds], ruled_out: set[int]) 
         for index, harmless in enumerate(sentence.harmless)
         if not harmless and index not in command and index not in ruled_out
     ]
-    content = [index for index in left if sentence.words[index] not in cues.LIGHT_WORDS]
-    stray = sum(sentence.words[index] not in cues.ARTICLES for index in left) - len(content)
-    is_carried = any(sentence.words[index] not in cues.ARTICLES for index in command - values)
+    content = [index for index in left if sentence.words[index] not in sentence.cues.light_words]
+    stray = sum(sentence.words[index] not in sentence.cues.articles for index in left) - len(content)
+    is_carried = any(sentence.words[index] not in sentence.cues.articles for index in command - values)
     last = len(sentence.words) - 1
     return {
         "dropped": len(
@@ -160,7 +161,7 @@ def _leftovers(sentence: Sentence, grounds: list[Grounds], ruled_out: set[int]) 
         "bare": bool(stray) and not is_carried and sum(len(one.filled) for one in grounds) == 1,
         "outweighed": 2 * len(content) >= len(command) > 0,
         "stray": stray,
-        "dangling": last not in values and not cues.DANGLING.isdisjoint(sentence.words[-1:]),
+        "dangling": last not in values and not sentence.cues.dangling.isdisjoint(sentence.words[-1:]),
     }
 
 
@@ -177,11 +178,11 @@ def _mentions(sentence: Sentence, grounds: list[Grounds], top: Automaton) -> int
     for index, symbol in enumerate(symbols):
         if isinstance(symbol, Slot):
             continue
-        if cues.STATEMENTS.length_at(sentence.words, index) and not sentence.harmless[index + 1]:
+        if sentence.cues.statements.length_at(sentence.words, index) and not sentence.harmless[index + 1]:
             if all(sentence.harmless[:index]):  # "I have" is in "can I have", but begins no sentence.
                 count += top.follow(START, sentence.words[index : index + 2]) is None
             else:
                 count += not (linked[index] and linked[index + 1])
-        elif symbol in cues.MENTIONS and not sentence.harmless[index]:
+        elif symbol in sentence.cues.mentions and not sentence.harmless[index]:
             count += not (linked[index] or linked[index + 1])
     return count

@@ -2,13 +2,12 @@
 
 from itertools import groupby
 
-from rtslu.domain.english.cues import LIGHT_WORDS
 from rtslu.domain.grammar import Span
 from rtslu.domain.tree import Slot
 from rtslu.frames import Context, Situation
 from rtslu.hypotheses import Hypothesis, Recognition
 from rtslu.understand.matches import Filled, Match, context_with, frames_of
-from rtslu.understand.outline import Outline, Symbol, weight
+from rtslu.understand.outline import Outline, Symbol
 from rtslu.understand.reading import Parse, Reading, read_nbest
 from rtslu.understand.sentence import Sentence, SentenceReader
 
@@ -64,9 +63,9 @@ class Keyphrase:
             taken = {index for _, span in filled for index in range(span.start, span.end)}
             gain = fit.gain + 0.5 * len(taken)
             if not whole:
-                gain += sum(weight(one) for one in fit.missing if isinstance(one, Slot) and filled)
+                gain += sum(outline.weight(one) for one in fit.missing if isinstance(one, Slot) and filled)
             # Light words alone make a command only when none is missing.
-            sound = not fit.missing or any(weight(symbol) >= 1 for symbol in fit.found)
+            sound = not fit.missing or any(outline.weight(symbol) >= 1 for symbol in fit.found)
             if gain > most and sound and (fit.complete or not whole):
                 taken.update(index for index in left if not sentence.spoken[index].isdisjoint(fit.found))
                 if taken and outline.rule.allows(context_with(filled, context)):
@@ -90,7 +89,7 @@ def _fill(outline: Outline, sentence: Sentence, spans: list[Span]) -> list[Fille
         for slot in slots:
             led = outline.leads(lead, slot)
             followed = any((slot, word) in outline.pairs for word in sentence.words[span.end : span.end + 1])
-            is_light = LIGHT_WORDS.issuperset(sentence.words[span.start : span.end])
+            is_light = sentence.cues.light_words.issuperset(sentence.words[span.start : span.end])
             if led or followed or (len(slots) == 1 and not is_light):
                 options.append((span.end - span.start + 0.6 * led + 0.3 * followed, slot, span))
     filled: list[Filled] = []

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from rtslu.domain.english.cues import CONNECTIVES
 from rtslu.domain.grammar import Span
 from rtslu.domain.tree import Rule, Slot
 from rtslu.frames import Context, Frame, Value
@@ -47,7 +46,7 @@ def _continues(reader: SentenceReader, sentence: Sentence, first: Match, second:
     slots = [slot for slot, _ in (*first.filled, *second.filled)]
     if first.rule is not second.rule or len(set(slots)) < len(slots):
         return False
-    if slots and CONNECTIVES.intersection(sentence.words[first.end : second.start + 1]):
+    if slots and reader.cues.connectives.intersection(sentence.words[first.end : second.start + 1]):
         return False
     outline = reader.outlines[reader.grammar.rules.index(first.rule)]
     return set(slots) <= set(outline.fit(frozenset(slots)).found)

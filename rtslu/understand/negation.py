@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from rtslu.domain.english.cues import CONNECTIVES, EXCLUDERS, LIGHT_WORDS, NEGATORS, WEAK_NEGATORS
 from rtslu.domain.grammar import Span
 from rtslu.understand.grounding import Grounds
 from rtslu.understand.sentence import Sentence
@@ -24,10 +23,14 @@ def negation(sentence: Sentence, grounds: list[Grounds]) -> Negation:
     used_lists = {slot.list_name for _, slot in owners.values()}
     denied, explained = 0, set[int]()
     for index, word in enumerate(words):
-        length = EXCLUDERS.length_at(words, index)
-        if not (length or word in NEGATORS or word in WEAK_NEGATORS) or index in owners or index in explained:
+        length = sentence.cues.excluders.length_at(words, index)
+        if (
+            not (length or word in sentence.cues.negators or word in sentence.cues.weak_negators)
+            or index in owners
+            or index in explained
+        ):
             continue
-        if sentence.harmless[index] and word != "no":
+        if sentence.harmless[index] and word != sentence.cues.no:
             continue
         scope = _scope(sentence, index + max(length, 1), grounds)
         struck = [span for span in scope if not owners.keys().isdisjoint(range(span.start, span.end))]
@@ -40,11 +43,19 @@ def negation(sentence: Sentence, grounds: list[Grounds]) -> Negation:
         elif any(word in one.fit.found for one in grounds):
             continue
         # "A latte no mocha" may be a correction, so it is no safe exclusion.
-        elif length and scope and not (word == "no" and _lists_at(sentence, scope[0].start) & used_lists):
+        elif (
+            length
+            and scope
+            and not (word == sentence.cues.no and _lists_at(sentence, scope[0].start) & used_lists)
+        ):
             explained.update(range(index, scope[-1].end))
-        elif word == "but" and index + 1 < len(words) and EXCLUDERS.length_at(words, index + 1):
+        elif (
+            word in sentence.cues.contrasts
+            and index + 1 < len(words)
+            and sentence.cues.excluders.length_at(words, index + 1)
+        ):
             explained.add(index)
-        elif word not in WEAK_NEGATORS:
+        elif word not in sentence.cues.weak_negators:
             denied += all(one.outline for one in grounds)  # Without a grammar, the word may be the intent.
     return Negation(denied, explained)
 
@@ -65,7 +76,11 @@ def _scope(sentence: Sentence, index: int, grounds: list[Grounds]) -> list[Span]
         if index in starts:
             scope.append(starts[index])
             index = starts[index].end
-        elif word in CONNECTIVES or word in ("or", "nor") if scope else word in LIGHT_WORDS:
+        elif (
+            word in sentence.cues.connectives or word in sentence.cues.disjunctions
+            if scope
+            else word in sentence.cues.light_words
+        ):
             index += 1
         else:
             break
@@ -74,7 +89,7 @@ def _scope(sentence: Sentence, index: int, grounds: list[Grounds]) -> list[Span]
 
 def _is_reply(sentence: Sentence, index: int, scope: list[Span]) -> bool:
     """Whether this is a "no" that opens the turn and answers what came before it."""
-    opens = all(sentence.harmless[at] or sentence.words[at] == "no" for at in range(index))
+    opens = all(sentence.harmless[at] or sentence.words[at] == sentence.cues.no for at in range(index))
     following = sentence.words[index + 1 : index + 2]
-    governs = (scope and scope[0].start == index + 1) or following in (("more",), ("need",), ("thanks",))
-    return sentence.words[index] == "no" and opens and (sentence.pauses[index + 1] or not governs)
+    governs = (scope and scope[0].start == index + 1) or not sentence.cues.denied_by_no.isdisjoint(following)
+    return sentence.words[index] == sentence.cues.no and opens and (sentence.pauses[index + 1] or not governs)

@@ -1,22 +1,19 @@
 """A rule as a bag of words and slots, for judging sentences that do not keep its order."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import permutations
 from typing import NamedTuple
 
-from rtslu.domain.english.cues import ARTICLES, LIGHT_WORDS
+from rtslu.domain.language import Cues
 from rtslu.domain.ngram import BEGIN
 from rtslu.domain.tree import AnyOrder, Choice, Node, Repeat, Rule, Sequence, Slot, Words
 
 Symbol = str | Slot
+Weigh = Callable[[Symbol], float]
 _SLOT_WEIGHT, _LIGHT_WEIGHT = 3.0, 0.1
 _MAX_REMEMBERED = 200  # Per part.
-
-
-def weight(symbol: Symbol) -> float:
-    return _SLOT_WEIGHT if isinstance(symbol, Slot) else _LIGHT_WEIGHT if symbol in LIGHT_WORDS else 1.0
 
 
 class Fit(NamedTuple):
@@ -45,15 +42,17 @@ class _Part:
     def __post_init__(self) -> None:
         self._fits: dict[frozenset[Symbol], Fit] = {}
 
-    def fit(self, given: frozenset[Symbol]) -> Fit:
+    def fit(self, given: frozenset[Symbol], weight: Weigh) -> Fit:
         given &= self.symbols
         if (known := self._fits.get(given)) is None:
             if len(self._fits) > _MAX_REMEMBERED:
                 self._fits.clear()
-            known = self._fits[given] = self._combine([_fit(child, given) for child in self.children])
+            known = self._fits[given] = self._combine(
+                [_fit(child, given, weight) for child in self.children], weight
+            )
         return known
 
-    def _combine(self, fits: list[Fit]) -> Fit:
+    def _combine(self, fits: list[Fit], weight: Weigh) -> Fit:
         if self.one_of:
             return max(fits, key=lambda fit: fit.gain, default=Fit(0.0))
         found = tuple(dict.fromkeys(symbol for fit in fits for symbol in fit.found))
@@ -61,16 +60,16 @@ class _Part:
         return Fit(sum(map(weight, found)) - sum(map(weight, missing)), found, missing)
 
 
-def _fit(child: _Part | Symbol, given: frozenset[Symbol]) -> Fit:
+def _fit(child: _Part | Symbol, given: frozenset[Symbol], weight: Weigh) -> Fit:
     if isinstance(child, _Part):
-        return child.fit(given)
+        return child.fit(given, weight)
     return Fit(weight(child), (child,)) if child in given else Fit(-weight(child), (), (child,))
 
 
 class Outline:
-    def __init__(self, rule: Rule, ignored: frozenset[str] = frozenset()) -> None:
+    def __init__(self, rule: Rule, cues: Cues, ignored: frozenset[str] = frozenset()) -> None:
         self.rule = rule
-        self._ignored = ignored
+        self._cues, self._ignored = cues, ignored
         self.pairs: set[tuple[Symbol, Symbol]] = set()  # That may be adjacent. BEGIN precedes the first.
         self._parts: dict[int, _Part] = {}  # Expansion rules are shared, so each is read once.
         self._root = self._choice([self._part(sentence) for sentence in rule.sentences])
@@ -83,7 +82,12 @@ class Outline:
         return sorted(slots, key=lambda slot: (slot.list_name, slot.name))
 
     def fit(self, given: frozenset[Symbol]) -> Fit:
-        return self._root.fit(given)
+        return self._root.fit(given, self.weight)
+
+    def weight(self, symbol: Symbol) -> float:
+        if isinstance(symbol, Slot):
+            return _SLOT_WEIGHT
+        return _LIGHT_WEIGHT if symbol in self._cues.light_words else 1.0
 
     def leads(self, word: str, slot: Slot) -> bool:
         """Whether the word may introduce the slot, with or without an article between."""
@@ -91,7 +95,7 @@ class Outline:
 
     @cached_property
     def _without_articles(self) -> "Outline":
-        return Outline(self.rule, ARTICLES)
+        return Outline(self.rule, self._cues, self._cues.articles)
 
     def _part(self, node: Node) -> _Part:
         if id(node) not in self._parts:

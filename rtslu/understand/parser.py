@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from rtslu.domain.automaton import START
-from rtslu.domain.english.cues import CONNECTIVES, LIGHT_WORDS
 from rtslu.domain.grammar import SlotArc, Span
 from rtslu.domain.tree import Meaning, Rule
 from rtslu.frames import Context, Situation
@@ -133,7 +132,7 @@ class Parser:
         for end in sentence.skips.get(index, ()):
             # Dearer than a sentence, for a skip word that is also a command.
             yield end, state, item._replace(cost=item.cost + _SKIP_WORD + _NEXT_SENTENCE)
-        if state == START and item.done and sentence.words[index] in CONNECTIVES:
+        if state == START and item.done and sentence.words[index] in self._reader.cues.connectives:
             filler = _SKIP_WORD
         if filler < math.inf:
             yield index + 1, state, item._replace(cost=item.cost + filler)
@@ -159,7 +158,11 @@ class Parser:
                     reach.free_slots.append(arc._replace(cost=cost))
             for word, (target, _) in grammar.top.arcs[state].items():
                 reach.words.setdefault(word, []).append((target, cost))
-                further = cost + (self._costs.missing_light if word in LIGHT_WORDS else self._costs.missing)
+                further = cost + (
+                    self._costs.missing_light
+                    if word in self._reader.cues.light_words
+                    else self._costs.missing
+                )
                 if further <= self._costs.most_missing:
                     heapq.heappush(queue, (further, target))
         return reach

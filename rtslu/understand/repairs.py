@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Sequence
 
-from rtslu.domain.english.cues import ARTICLES, LIGHT_WORDS, REPAIRS
 from rtslu.domain.grammar import Span
+from rtslu.domain.language import Cues
 
 _MAX_RESTART = 6  # Words that may be said again before the new value.
 
 
 def retracted(
+    cues: Cues,
     words: Sequence[str],
     pauses: Sequence[bool],
     spans: Sequence[Span],
@@ -20,7 +21,7 @@ def retracted(
     """
     for start in range(1, len(words)):
         end = start
-        while end < len(words) and (length := REPAIRS.length_at(words, end)):
+        while end < len(words) and (length := cues.repairs.length_at(words, end)):
             end += length
         before = [span for span in spans if span.end <= start]
         after = [span for span in spans if span.start >= end]
@@ -31,19 +32,19 @@ def retracted(
         first = min(span.start for span in after)
         again = words[end:first]
         # "With cream no sugar" may as well be a refusal.
-        if words[end - 1] == "no" and not again and not pauses[end]:
+        if words[end - 1] == cues.no and not again and not pauses[end]:
             continue
         if len(again) > _MAX_RESTART or not all(
-            word in LIGHT_WORDS or word in words[:start] for word in again
+            word in cues.light_words or word in words[:start] for word in again
         ):
             continue
-        if taken := _replaced(words, before, after, first, end):
+        if taken := _replaced(cues, words, before, after, first, end):
             return taken | set(range(start, end))
     return set()
 
 
 def _replaced(
-    words: Sequence[str], before: list[Span], after: list[Span], first: int, restart: int
+    cues: Cues, words: Sequence[str], before: list[Span], after: list[Span], first: int, restart: int
 ) -> set[int]:
     """The earlier values of the same lists as the run of values that begins at `first`."""
     taken: set[int] = set()
@@ -55,13 +56,15 @@ def _replaced(
             break
         if rivals:
             # "From Leeds to York, sorry, from Hull" takes back Leeds.
-            lead = _lead(words, position, restart)
-            old = max(rivals, key=lambda span: (bool(lead) and _lead(words, span.start, 0) == lead, span.end))
+            lead = _lead(cues, words, position, restart)
+            old = max(
+                rivals, key=lambda span: (bool(lead) and _lead(cues, words, span.start, 0) == lead, span.end)
+            )
             shared = 0
             while (
                 shared < min(old.start, position - restart)
                 and position == first
-                and _alike(words[old.start - shared - 1], words[position - shared - 1])
+                and _alike(cues, words[old.start - shared - 1], words[position - shared - 1])
             ):
                 shared += 1
             taken.update(range(old.start - shared, old.end))
@@ -69,9 +72,9 @@ def _replaced(
     return taken
 
 
-def _lead(words: Sequence[str], index: int, limit: int) -> str:
-    return next((word for word in reversed(words[limit:index]) if word not in ARTICLES), "")
+def _lead(cues: Cues, words: Sequence[str], index: int, limit: int) -> str:
+    return next((word for word in reversed(words[limit:index]) if word not in cues.articles), "")
 
 
-def _alike(one: str, other: str) -> bool:
-    return one == other or {one, other} <= ARTICLES
+def _alike(cues: Cues, one: str, other: str) -> bool:
+    return one == other or {one, other} <= cues.articles

@@ -6,28 +6,19 @@ from datetime import datetime
 from functools import cached_property, lru_cache
 from typing import Any
 
-from rtslu.domain.english.cues import (
-    ARTICLES,
-    CONNECTIVES,
-    HARMLESS,
-    HESITATIONS,
-    ONE_LETTER_WORDS,
-    PLAIN_NEGATORS,
-    STATEMENTS,
-)
 from rtslu.domain.grammar import Grammar, Span
-from rtslu.domain.spoken import Token, tokenize
+from rtslu.domain.language import Cues, Token
 from rtslu.frames import Evidence
 from rtslu.understand.outline import Outline
 from rtslu.understand.repairs import retracted
 
 MAX_TOKENS = 120  # Twice what anyone says in the longest turn.
 _PAUSE = re.compile(r"[,;.!?\u2026\u2014]| - ")
-_REMEMBERED = 512
 
 
 @dataclass(eq=False)
 class Sentence:
+    cues: Cues
     text: str
     tokens: tuple[Token, ...]
     spans: list[Span]
@@ -62,7 +53,10 @@ class Sentence:
         """Those inside no longer one, in spoken order."""
         kept: list[Span] = []
         for span in sorted(self.spans, key=lambda span: (span.start, -span.end)):
-            if self.words[span.start : span.end] in ONE_LETTER_WORDS and len(self.words) > 1:
+            if (
+                span.end - span.start == 1 < len(self.words)
+                and self.words[span.start] in self.cues.one_letter_words
+            ):
                 continue
             if not kept or span.end > kept[-1].end or span[:2] == kept[-1][:2]:
                 kept.append(span)
@@ -74,7 +68,7 @@ class Sentence:
         return {
             index: span.start - 1
             for span in self.longest_spans
-            if span.start > 1 and self.words[span.start - 1] in PLAIN_NEGATORS
+            if span.start > 1 and self.words[span.start - 1] in self.cues.plain_negators
             for index in range(span.start, span.end)
         }
 
@@ -83,8 +77,12 @@ class Sentence:
         """Politeness, ways of asking, skip words and stutters."""
         marks = [False] * len(self.words)
         for index, word in enumerate(self.words):
-            length = HARMLESS.length_at(self.words, index)
-            if word == "like" and index and STATEMENTS.length_at(self.words, index - 1):
+            length = self.cues.harmless.length_at(self.words, index)
+            if (
+                word in self.cues.filler_verbs
+                and index
+                and self.cues.statements.length_at(self.words, index - 1)
+            ):
                 length = 0
             for end in (index + length, *self.skips.get(index, ())):
                 marks[index:end] = [True] * (end - index)
@@ -98,7 +96,7 @@ class Sentence:
         inside = {index for span in self.longest_spans for index in range(span.start, span.end)}
         numbers, number = [], 0
         for index, word in enumerate(self.words):
-            number += word in CONNECTIVES and index not in inside and index + 1 not in starts
+            number += word in self.cues.connectives and index not in inside and index + 1 not in starts
             numbers.append(number)
         return numbers
 
@@ -108,7 +106,7 @@ class Sentence:
 
     def lead(self, index: int) -> str:
         """The word before a token, past any article."""
-        return next((word for word in reversed(self.words[:index]) if word not in ARTICLES), "")
+        return next((word for word in reversed(self.words[:index]) if word not in self.cues.articles), "")
 
     def written(self, start: int, end: int) -> str:
         return self.text[self.tokens[start].start : self.tokens[end - 1].end]
@@ -120,22 +118,26 @@ class Sentence:
 class SentenceReader:
     """One for each grammar, shared by its models, so that each sentence is analysed once."""
 
-    def __init__(self, grammar: Grammar) -> None:
-        self.grammar = grammar
-        self._hesitations = HESITATIONS - grammar.vocabulary
-        self._read = lru_cache(_REMEMBERED)(self._analyse)
+    def __init__(self, grammar: Grammar, remembered: int = 512) -> None:
+        self.grammar, self.cues = grammar, grammar.language.cues
+        self._hesitations = self.cues.hesitations - grammar.vocabulary
+        self._read = lru_cache(remembered)(self._analyse)
 
     @cached_property
     def outlines(self) -> list[Outline]:
-        return [Outline(rule) for rule in self.grammar.rules]
+        return [Outline(rule, self.cues) for rule in self.grammar.rules]
 
     def read(self, text: str, now: datetime) -> Sentence:
         return self._read(text, now.replace(second=0, microsecond=0))
 
     def _analyse(self, text: str, now: datetime) -> Sentence:
-        tokens = tuple(token for token in tokenize(text) if token.word not in self._hesitations)
+        tokens = tuple(
+            token for token in self.grammar.language.tokenize(text) if token.word not in self._hesitations
+        )
         sentence = self._sentence(text, tokens if len(tokens) <= MAX_TOKENS else (), now)
-        while gone := retracted(sentence.words, sentence.pauses, sentence.longest_spans, self._may_follow):
+        while gone := retracted(
+            self.cues, sentence.words, sentence.pauses, sentence.longest_spans, self._may_follow
+        ):
             kept = tuple(token for index, token in enumerate(sentence.tokens) if index not in gone)
             sentence = self._sentence(text, kept, now)
             sentence.repaired = True
@@ -148,7 +150,7 @@ class SentenceReader:
             for index in range(len(words)) if phrase[0] in words else ():
                 if words[index : index + len(phrase)] == phrase:
                     skips.setdefault(index, []).append(index + len(phrase))
-        return Sentence(text, tokens, self.grammar.spans(tokens, now), skips)
+        return Sentence(self.cues, text, tokens, self.grammar.spans(tokens, now), skips)
 
     def _may_follow(self, list_name: str, word: str) -> bool:
         return any(

@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from rtslu.domain.automaton import START
-from rtslu.domain.english.cues import NOT_AFTER_A_COMMAND, NOT_BEFORE_A_COMMAND
 from rtslu.domain.grammar import Grammar
 from rtslu.domain.progress import Progress, progress
 from rtslu.frames import Frame, Situation
@@ -61,14 +60,17 @@ class UrgentSpotter:
         for start in range(not from_start, len(words)):
             if words[start] not in self._grammar.top.arcs[START] and not self._grammar.slot_arcs[START]:
                 continue
-            if any(NOT_BEFORE_A_COMMAND.length_at(words, at) == start - at for at in range(start)):
+            if any(
+                self._values.cues.not_before_a_command.length_at(words, at) == start - at
+                for at in range(start)
+            ):
                 continue
             ends = range(start + 1, len(words) + 1)
             for end in reversed([end for end in ends if self._is_whole(" ".join(words[start:end]))]):
                 parse = self._parser.parse(Hypothesis(" ".join(words[start:end])), situation)
                 spans = self._values.read(text, situation.now).spans
                 in_a_name = any(one.start <= start < one.end and one[:2] != (start, end) for one in spans)
-                if not parse or NOT_AFTER_A_COMMAND.intersection(words[end : end + 1]):
+                if not parse or self._values.cues.not_after_a_command.intersection(words[end : end + 1]):
                     continue
                 if not in_a_name or any(frame.slots for frame in parse.frames):
                     return " ".join(words[start:end]), parse.frames

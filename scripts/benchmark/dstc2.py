@@ -1,7 +1,9 @@
 """DSTC2's learning curve: concept F1 by the amount of training data and by its allocation."""
 
+import gc
 import json
 import time
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 from statistics import fmean
@@ -14,12 +16,15 @@ from rtslu.domain.load import grammar_from_text
 from rtslu.evaluate.metrics import module_scores, summary
 from rtslu.evaluate.outcomes import outcome_of
 from rtslu.evaluate.turns import Turn
+from rtslu.frames import Situation
 from rtslu.select.interpreter import Interpreter, untrained_interpreter
-from rtslu.train.allocation import Allocation, train_allocated
+from rtslu.train.allocation import DEFAULT_ALLOCATION, Allocation, train_allocated
+from rtslu.train.vetting import vet_understanding
 from rtslu.train.workshop import Workshop, thinned
+from rtslu.understand.sentence import SentenceReader
 from scripts.benchmark.common import arguments, percentiles
 
-SIZES = (56, 104, 141, 278, 521, 1115, 2121)
+SIZES = (56, 104, 141, 278, 521, 1115, 2121, 11_677)
 
 
 def domain_text(data: Path) -> str:
@@ -39,6 +44,12 @@ def domain_text(data: Path) -> str:
     ]
     domain["lists"]["name"]["values"] = [name for name in values["name"] if " " in name]
     return yaml.safe_dump(domain, sort_keys=False)
+
+
+def read_split(data: Path, name: str) -> list[Utterance]:
+    """With one time for all, so that a sentence's analysis is shared between the runs."""
+    now = Situation().now
+    return [replace(one, time=now) for one in read_corpus(data / "dstc2" / f"{name}.jsonl.gz")]
 
 
 def draw(utterances: list[Utterance], size: int, seed: int) -> list[Turn]:
@@ -66,6 +77,14 @@ class Judge:
         return summary(outcomes) | {"module": max(one["f1"] for one in module_scores(outcomes).values())}
 
 
+def trained(workshop: Workshop, allocation: Allocation = DEFAULT_ALLOCATION) -> Interpreter:
+    """The default as `rtslu train` gives it, and the baselines as published: with no check afterwards."""
+    interpreter = train_allocated(workshop, workshop.everything, allocation).interpreter
+    return (
+        vet_understanding(workshop, interpreter, True)[0] if allocation == DEFAULT_ALLOCATION else interpreter
+    )
+
+
 def show(title: str, draws: list[dict[str, float]]) -> None:
     def spread(key: str) -> str:
         values = [100 * one[key] for one in draws]
@@ -82,9 +101,7 @@ def main() -> None:
     parser.add_argument("--turns", type=int, default=10_000, help="judge on this many, evenly spread")
     parser.add_argument("--allocations", nargs="*", default=get_args(Allocation))
     args = parser.parse_args()
-    train, test = (
-        list(read_corpus(args.data / "dstc2" / f"{name}.jsonl.gz")) for name in ("train", args.split)
-    )
+    train, test = (read_split(args.data, name) for name in ("train", args.split))
     turns = [Turn(one, one.recognitions()) for one in thinned(test, args.turns)]
     judge, untrained = Judge(turns), untrained_interpreter(grammar_from_text(domain_text(args.data)))
     milliseconds = []
@@ -94,12 +111,14 @@ def main() -> None:
         milliseconds.append(1000 * (time.perf_counter() - began))
     print(f"understanding and selection, in ms: {percentiles(milliseconds, 50, 95)}")
     show("0", [judge(untrained)])
+    gc.set_threshold(200_000, 50, 100)  # Or most of the time would go on walking the corpus.
     for size in args.sizes:
         figures = {allocation: [] for allocation in args.allocations}
-        for seed in range(args.draws):
-            workshop = Workshop(untrained.reader, draw(train, size, seed))
+        reader = SentenceReader(untrained.grammar, remembered=40_000)
+        for seed in range(args.draws if size < len(train) else 1):
+            workshop = Workshop(reader, draw(train, size, seed))
             for allocation, draws in figures.items():
-                draws.append(judge(train_allocated(workshop, workshop.everything, allocation).interpreter))
+                draws.append(judge(trained(workshop, allocation)))
         for allocation, draws in figures.items():
             show(f"{size} {allocation}", draws)
 

@@ -1,4 +1,4 @@
-"""A running `rtslu listen`, with a client that keeps all that it publishes."""
+"""A running `rtslu listen` or other server, with a client that keeps all that it publishes."""
 
 import json
 import os
@@ -73,19 +73,24 @@ class Client:
 
     def _keep(self, _client: Any, _data: Any, message: mqtt.MQTTMessage) -> None:
         topic = message.topic.removeprefix(self._prefix)
-        if not topic.startswith(("set", "do")):
+        if not topic.startswith(("set", "do", "neural/")):
             self.messages[topic].append({**json.loads(message.payload), "received": time.monotonic()})
 
 
 class Site:
     """The daemon. Its output goes to files in `folder`."""
 
-    def __init__(self, folder: Path, *arguments: object, env: dict[str, str] | None = None) -> None:
+    def __init__(
+        self, folder: Path, *arguments: object, env: dict[str, str] | None = None, command: str = "listen"
+    ) -> None:
         self._output, self._log = folder / "output", folder / "log"
         with self._output.open("wb") as output, self._log.open("wb") as log:
-            command = [RTSLU, "listen", *map(str, arguments)]
             self.process = subprocess.Popen(
-                command, stdin=subprocess.PIPE, stdout=output, stderr=log, env=os.environ | (env or {})
+                [RTSLU, command, *map(str, arguments)],
+                stdin=subprocess.PIPE,
+                stdout=output,
+                stderr=log,
+                env=os.environ | (env or {}),
             )
 
     @property

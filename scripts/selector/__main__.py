@@ -15,7 +15,7 @@ from rtslu.select.fitting import Example, Recipe, fit_selector
 from rtslu.select.interpreter import load_interpreter
 from rtslu.select.logistic import Regression
 from rtslu.select.selector import ANY_RECOGNIZER, Selector, Weights
-from rtslu.select.slate import DOUBT, Candidate
+from rtslu.select.slate import DOUBT, NBEST_SETTING, Candidate
 from rtslu.storage import MODELS, write_text
 from rtslu.understand.doubts import DOUBTS
 from scripts.selector.hearing import HeardTrial, hear_all
@@ -23,6 +23,8 @@ from scripts.selector.trials import typed_trials
 
 # A handful of domains cannot say how these bear on another, and through `sense` they are already counted.
 TEXT_ONLY = frozenset({*(DOUBT + name for name in DOUBTS), "concepts", "extra_frames", "model_sentences"})
+# Our trials say little about other systems' recognizers, so there the concepts go by a plain vote.
+POOLING = Regression(0.4, {"belief": 0.2, "vote": 0.65, "holding": 0.1})
 _interpreter = cache(load_interpreter)
 
 Case = tuple[str, Utterance, Example]
@@ -43,7 +45,8 @@ def _spoken_cases(heard: list[HeardTrial]) -> Iterator[Case]:
             yield from _case(domain, utterance, chosen)
         # As another system's n-best list: words and scores alone.
         bare = tuple(Hypothesis(one.text, one.score) for one in recognitions[-1].hypotheses)
-        yield from _case(domain, utterance, [Recognition("other", bare)])
+        if utterance.id != "loud order":
+            yield from _case(domain, utterance, [Recognition("other", bare)])
 
 
 def _key(candidate: Candidate) -> str:
@@ -58,12 +61,15 @@ def fit(cases: list[Case]) -> Selector:
     wary = Regression(0.0, {DOUBT + name: -1.5 for name in DOUBTS})
     start = {f"{ANY_RECOGNIZER}+{model.name}": wary for model in _interpreter(cases[0][0]).models}
     examples = Random(0).sample([example for _, _, example in cases], len(cases))  # They come sorted by kind.
-    return fit_selector(Selector({TYPED: Weights(start)}), examples, recipe)
+    others = [one for one in examples if one.slate.setting == NBEST_SETTING]
+    selector = Selector({TYPED: Weights(start), NBEST_SETTING: Weights(concepts=POOLING, abstains=True)})
+    selector = fit_selector(selector, (one for one in examples if one.slate.setting != NBEST_SETTING), recipe)
+    return fit_selector(selector, others, replace(recipe, concept_stiffness=1e9))
 
 
 def report(cases: list[Case], tallies: dict[tuple[str, str], Counter[str]], selector: Selector) -> None:
     for domain, utterance, example in cases:
-        result = replace(_interpreter(domain), selector=selector).choose(example.slate)
+        result = _interpreter(domain).choose(selector.judge(example.slate))
         answer = meaning_of(result.frames)
         outcome = "right" if answer == example.truth else "wrong" if answer else "rejected"
         kind = utterance.id if example.slate.setting in (TYPED, "light+neural") else bool(example.truth)
@@ -75,7 +81,7 @@ def main(data: Path, work: Path) -> None:
     for domain, utterance in typed_trials(data):
         cases += _case(domain, utterance, [Recognition.typed(utterance.text)])
     write_text(MODELS / "selector.json", fit(cases).to_json())
-    print("Each domain, judged by weights trained on the others:")
+    print("Each domain, judged by weights trained on the others:", flush=True)
     tallies: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     for domain in dict.fromkeys(case[0] for case in cases):
         others = fit([case for case in cases if case[0] != domain])

@@ -66,6 +66,7 @@ class SpokenTrials:
             self._chatter,
             self._noise_alone,
             self._one_word,
+            self._orders_in_loud_noise,
         ):
             yield from source()
 
@@ -74,6 +75,11 @@ class SpokenTrials:
             speech, order = read_audio(one.audio), (self._barista, replace(one, id="order"))
             yield Trial(self._in_noise(speech, 12, 40), [order, self._elsewhere(EXAMPLES[1:])])
             yield Trial(self._in_noise(speech, 2, 10), [order])
+
+    def _orders_in_loud_noise(self) -> Iterator[Trial]:
+        for one in [*read_corpus(self._data / "barista" / "train.jsonl")] * 3:
+            order = (self._barista, replace(one, id="loud order"))
+            yield Trial(self._in_noise(read_audio(one.audio), 0, 8), [order])
 
     def _spelling(self) -> Iterator[Trial]:
         clips = [one for one in read_corpus(self._data / "an4" / "train.jsonl") if one.frames is None]

@@ -4,18 +4,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rtslu.domain.english.lists import BUILTIN_LISTS
+from rtslu.domain.english.language import LANGUAGE
 from rtslu.domain.english.numbers import DIGITS
 from rtslu.domain.load import grammar_from_text
-from rtslu.domain.spoken import say_number, tokenize
 
 NOW = datetime(2027, 3, 1, 10, tzinfo=UTC)  # A Monday.
-SENTENCES = ", ".join(f'"{name} {{{name}}}"' for name in BUILTIN_LISTS)
+SENTENCES = ", ".join(f'"{name} {{{name}}}"' for name in LANGUAGE.lists)
 GRAMMAR = grammar_from_text(f"intents: {{say: {{data: [{{sentences: [{SENTENCES}]}}]}}}}")
 
 
 def meaning(name, text):
-    tokens = tokenize(text)
+    tokens = LANGUAGE.tokenize(text)
     return next(
         (one.meaning for one in GRAMMAR.spans(tokens, NOW) if one[:3] == (0, len(tokens), name)), None
     )
@@ -23,13 +22,13 @@ def meaning(name, text):
 
 def round_trips(name, written, value):
     """As it is typed, and as it is said."""
-    said = " ".join(word for token in tokenize(written) for word in token.readings[0])
+    said = " ".join(LANGUAGE.spoken(written))
     return meaning(name, written).value == meaning(name, said).value == value
 
 
 @given(st.integers(-999_999, 999_999_999) | st.integers(0, 99_999).map(lambda n: n / 100))
 def test_numbers(number):
-    assert all(meaning("number", " ".join(phrase)).value == number for phrase in say_number(number))
+    assert all(meaning("number", " ".join(phrase)).value == number for phrase in LANGUAGE.say_number(number))
 
 
 @given(st.integers(1, 999))

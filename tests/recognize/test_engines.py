@@ -1,4 +1,5 @@
 import json
+from functools import partial
 
 import numpy as np
 import pytest
@@ -6,11 +7,12 @@ import pytest
 from rtslu.domain.load import grammar_from_text, load_grammar
 from rtslu.domain.ngram import estimate_trigram
 from rtslu.errors import ModelError
+from rtslu.recognize.engine import Setup
 from rtslu.recognize.light.engine import LightEngine
 from rtslu.recognize.neural.engine import NeuralEngine
+from rtslu.recognize.neural.models import open_model
 from rtslu.recognize.parakeet import store
 from rtslu.recognize.parakeet.folder import GRAPH, MANIFEST, WEIGHTS
-from rtslu.recognize.parakeet.model import AcousticModel
 from rtslu.storage import MODELS
 
 WRITTEN = """
@@ -24,7 +26,7 @@ rtslu: {pronounce: {Siobhan: shiv awn}}
 
 @pytest.fixture(scope="module", params=["light", "neural"])
 def engine(request):
-    return LightEngine() if request.param == "light" else NeuralEngine(store.ensure_model(None))
+    return LightEngine() if request.param == "light" else NeuralEngine(partial(open_model, None))
 
 
 def recognize(engine, audio, context=None):
@@ -34,7 +36,7 @@ def recognize(engine, audio, context=None):
 
 
 def configure(engine, grammar):
-    return engine.configure(grammar, estimate_trigram(grammar))
+    return engine.configure(Setup(grammar, estimate_trigram(grammar)))
 
 
 def test_every_search_hears_an_order_and_verification_tells_it_from_other_speech(engine, speak):
@@ -71,7 +73,7 @@ def test_a_context_narrows_the_search(engine, speak):
 
 
 def test_a_word_that_cannot_be_said_is_reported(engine):
-    assert "東京" in configure(engine, grammar_from_text(WRITTEN.replace("Zorblax", "東京")))[0]
+    assert "東" in configure(engine, grammar_from_text(WRITTEN.replace("Zorblax", "東京")))[0]
 
 
 @pytest.mark.parametrize("engine_name", ["light", "both"])
@@ -98,12 +100,12 @@ def test_a_users_language_model_rescores_the_open_search(tmp_path, speak):
     for sentence in ("can i get a large mocha with soy milk", "can i get a large mocher with soy milk"):
         grammar = grammar_from_text(f"intents: {{a: {{data: [{{sentences: [{sentence}]}}]}}}}")
         (tmp_path / "lm.arpa").write_text(estimate_trigram(grammar).to_arpa())
-        engine = NeuralEngine(store.ensure_model(None), tmp_path / "lm.arpa")
+        engine = NeuralEngine(partial(open_model, None), tmp_path / "lm.arpa")
         configure(engine, grammar)
         heard = recognize(engine, speak("can I get a large mocha with soy milk"))
         assert heard["open"].hypotheses[0].text == sentence
     with pytest.raises(ModelError, match="language model"):
-        NeuralEngine(store.ensure_model(None), tmp_path)
+        NeuralEngine(partial(open_model, None), tmp_path)
 
 
 def test_a_model_folder_needs_no_network_and_damage_is_named(tmp_path, monkeypatch):
@@ -120,7 +122,7 @@ def test_a_model_folder_needs_no_network_and_damage_is_named(tmp_path, monkeypat
 def test_an_interrupted_conversion_starts_again(tmp_path, speak):
     (tmp_path / WEIGHTS).write_bytes(b"cut")
     (tmp_path / f".0.{GRAPH}").write_bytes(b"draft")
-    fresh, usual = (AcousticModel(store.ensure_model(folder)) for folder in (tmp_path, None))
+    fresh, usual = (open_model(folder) for folder in (tmp_path, None))
     assert np.array_equal(*(model.log_probs(speak("yes")).argmax(axis=1) for model in (fresh, usual)))
     assert not (tmp_path / f".0.{GRAPH}").exists()
     (tmp_path / WEIGHTS).unlink()
@@ -137,5 +139,5 @@ def test_the_converted_model_agrees_with_transformers(speak):
     theirs = (
         transformers.AutoModelForCTC.from_pretrained(**load)(**inputs).logits[0].softmax(-1).detach().numpy()
     )
-    ours = np.exp(AcousticModel(store.ensure_model(None)).log_probs(audio))
+    ours = np.exp(open_model(None).log_probs(audio))
     assert np.abs(ours - theirs[: len(ours)]).sum(axis=1).mean() < 0.1

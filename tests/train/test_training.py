@@ -3,11 +3,13 @@ import json
 from dataclasses import replace
 from pathlib import Path
 from random import Random
+from types import SimpleNamespace
 from typing import get_args
 
 import pytest
 
 from rtslu.corpus import Utterance, group_indices, read_corpus, to_line
+from rtslu.domain.languages import language_of
 from rtslu.domain.load import load_grammar
 from rtslu.domain.sample import sample_utterances
 from rtslu.errors import CorpusError, ModelError
@@ -15,7 +17,7 @@ from rtslu.evaluate.metrics import calibration, concept_accuracy, concept_scores
 from rtslu.frames import Frame, describe_frames, meaning_of
 from rtslu.select.interpreter import load_interpreter
 from rtslu.train.allocation import Allocation
-from rtslu.train.run import train_folder
+from rtslu.train.run import Plan, train_folder
 from rtslu.understand.learned.models import LearnedModels
 
 SLANG = ("hook me up with a {}", "sling us a {} champ", "i could murder a {}")
@@ -59,7 +61,7 @@ def test_training_learns_what_the_grammar_lacks(run_rtslu, corpus, tmp_path, int
 
 @pytest.mark.parametrize("allocation", get_args(Allocation))
 def test_every_allocation_accounts_for_the_turns(corpus, tmp_path, allocation):
-    report = train_folder(corpus, "coffee", tmp_path, allocation)
+    report = train_folder(corpus, "coffee", tmp_path, Plan(allocation=allocation))
     shares = report["module_turns"], report["selector_turns"]
     assert shares == (156, 156) if allocation in ("none", "out-of-fold") else sum(shares) in (156, 312)
     assert load_interpreter(tmp_path).parse("can I get a large latte").frames
@@ -88,7 +90,7 @@ def test_without_a_grammar_slots_take_new_values(run_rtslu, tmp_path, wav):
         for city in cities * 3
     ]
     random.shuffle(lines)
-    train_folder(write(tmp_path / "corpus.jsonl", lines), None, tmp_path / "model", encoder="on")
+    train_folder(write(tmp_path / "corpus.jsonl", lines), None, tmp_path / "model", Plan(encoder="on"))
     trained = load_interpreter(tmp_path / "model")
     assert describe_frames(trained.parse("please ring Maria Lopez").frames) == 'call who="Maria Lopez"'
     assert not trained.parse("my cat sat on the mat").frames
@@ -111,11 +113,11 @@ def test_a_failed_run_leaves_the_old_folder_whole(corpus, tmp_path, monkeypatch)
     def fail(*_):
         raise OSError(28, "No space left on device")
 
-    train_folder(corpus, "coffee", tmp_path, "none")
+    train_folder(corpus, "coffee", tmp_path, Plan(allocation="none"))
     before = sorted(tmp_path.rglob("*"))
     monkeypatch.setattr(LearnedModels, "save", fail)
     with pytest.raises(ModelError, match="unchanged"):
-        train_folder(corpus, "coffee", tmp_path, "none")
+        train_folder(corpus, "coffee", tmp_path, Plan(allocation="none"))
     assert sorted(tmp_path.rglob("*")) == before
     next(tmp_path.rglob("models.npz")).write_bytes(b"PK")
     with pytest.raises(ModelError, match="damaged"):
@@ -160,5 +162,6 @@ def test_the_metrics_on_a_worked_example():
     answer = meaning_of([Frame("order", {"size": "small", "drink": "tea"}), Frame("pay")])
     assert concept_accuracy([(truth, answer)]) == pytest.approx(1 / 3, abs=1e-3)
     assert concept_scores([(truth, answer)])["f1"] == 0.4
-    assert word_error_rate([("go to room 2", "go to the room two")]) == 0.25
+    said = SimpleNamespace(language=language_of("en"), utterance=Utterance(text="go to room 2"))
+    assert word_error_rate([(said, "go to the room two")]) == 0.25
     assert calibration([(0.95, True), (0.95, False), (0.1, False), (0.1, False)])["ece"] == 0.275

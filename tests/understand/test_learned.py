@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rtslu.domain.hassil_lists import read_values
+from rtslu.domain.formats.hassil_lists import read_values
+from rtslu.domain.languages import language_of
 from rtslu.domain.sample import sample_utterances
 from rtslu.frames import Situation, meaning_of
 from rtslu.hypotheses import Recognition
@@ -21,7 +22,7 @@ def test_decoding_and_marginals_agree_with_enumeration(seed, length):
     totals = np.array(
         [scores[range(length), path].sum() + moves[(3, *path[:-1]), path].sum() for path in paths]
     )
-    log_total, marginals, _ = _expectations(scores, moves, [1] * length)
+    log_total, marginals, _ = _expectations(scores, moves, [1] * length, np.ones((length, 1)))
     assert log_total == pytest.approx(np.logaddexp.reduce(totals))
     first_is_filler = [path[0] == 0 for path in paths]
     assert marginals[0, 0] == pytest.approx(np.exp(totals - log_total)[first_is_filler].sum())
@@ -43,7 +44,7 @@ def test_every_model_works_with_no_data(interpreter, name):
 
 
 def test_every_model_follows_a_replaced_list(interpreter):
-    changed = interpreter("coffee").with_list("drink", read_values(["matcha"], "test"))
+    changed = interpreter("coffee").with_list("drink", read_values(["matcha"], "test", language_of("en")))
     for model in changed.models:
         new, old = (
             model.understand(Recognition.typed(f"can i get a large {drink}"), Situation())

@@ -3,7 +3,7 @@
 import pytest
 
 from rtslu.corpus import read_corpus
-from rtslu.domain.hassil_lists import read_values
+from rtslu.domain.formats.hassil_lists import read_values
 from rtslu.domain.load import example_names, grammar_from_text
 from rtslu.frames import describe_frames, meaning_of
 from rtslu.hypotheses import Recognition
@@ -12,13 +12,14 @@ from rtslu.storage import GRAMMARS
 from scripts.selector.variations import MEANT, Variations
 
 UNSEEN_SEED = 7
+ENGLISH = [name for name in example_names() if name != "trenes"]
 
 
 def answer(interpreter, utterance):
     return meaning_of(interpreter.decide(utterance.recognitions(), utterance.situation()).frames)
 
 
-@pytest.mark.parametrize("name", example_names())
+@pytest.mark.parametrize("name", ENGLISH)
 def test_fillers_politeness_reordering_and_corrections(interpreter, name):
     variations = Variations(interpreter(name).grammar, UNSEEN_SEED)
     cases = [one for kind in ("exact", *MEANT) for one in variations.of_kind(kind, 25)]
@@ -28,7 +29,7 @@ def test_fillers_politeness_reordering_and_corrections(interpreter, name):
     assert sum(bool(found) for _, found in answers) >= 0.9 * len(cases)
 
 
-@pytest.mark.parametrize("name", example_names())
+@pytest.mark.parametrize("name", ENGLISH)
 def test_a_mention_is_no_command(interpreter, name):
     variations = Variations(interpreter(name).grammar, UNSEEN_SEED)
     cases = [
@@ -90,7 +91,7 @@ def test_a_list_that_starts_empty_is_filled_later():
     text = 'intents: {call: {data: [{sentences: ["call {name}"]}]}}\nlists: {name: {values: []}}'
     empty = untrained_interpreter(grammar_from_text(text))
     assert not empty.parse("call Ann").frames
-    filled = empty.with_list("name", read_values(["Ann"], "test"))
+    filled = empty.with_list("name", read_values(["Ann"], "test", empty.grammar.language))
     assert describe_frames(filled.parse("please call Ann").frames) == 'call name="Ann"'
 
 

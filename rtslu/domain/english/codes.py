@@ -5,7 +5,7 @@ from datetime import datetime
 from string import ascii_lowercase
 
 from rtslu.domain.english.numbers import DIGIT_OF, DIGITS
-from rtslu.domain.english.patterns import in_order, one_of
+from rtslu.domain.patterns import in_order, one_of
 from rtslu.domain.tree import Meaning, PatternList, Phrase, Repeat
 
 _TIMES = {"double": 2, "triple": 3}

@@ -1,39 +1,8 @@
 """English words that tell how a sentence is meant, whatever its domain."""
 
-from collections.abc import Sequence
+from rtslu.domain.language import Cues, Phrases, words
 
-from rtslu.domain.tree import Phrase
-
-
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-class Phrases:
-    """Written with commas between them."""
-
-    def __init__(self, text: str) -> None:
-        self._by_first: dict[str, list[Phrase]] = {}
-        for phrase in sorted((tuple(part.split()) for part in text.split(",")), key=len, reverse=True):
-            self._by_first.setdefault(phrase[0], []).append(phrase)
-
-    def length_at(self, words: Sequence[str], index: int) -> int:
-        """Of the longest that starts here; 0 if none does."""
-        starting = self._by_first.get(words[index], ())
-        return next((len(one) for one in starting if tuple(words[index : index + len(one)]) == one), 0)
-
-
-HESITATIONS = _words("uh um er erm ah eh hm hmm mm uhm umm uhh oh")
-ARTICLES = _words("a an the")
-ONE_LETTER_WORDS = {("a",), ("i",)}  # Far likelier than the letters.
-CONNECTIVES = _words("and then also plus")
-YES_OR_NO = _words("yes yeah yep yup sure correct no nope nah")
-# A sentence keeps its point without these. "On", "off", "up" and "down" are not among them.
-LIGHT_WORDS = ARTICLES | _words("""
-    i i'd i'll i'm we we'd me us you my your it it's its this that that's there some any more one is are am be
-    do does can could may would will like want need have get give make please to for of with at in from by and
-""")
-
+_ARTICLES = words("a an the")
 _REQUESTS = [
     *(
         f"{asking} {please} {verb}"
@@ -61,10 +30,30 @@ _REQUESTS = [
         for verb in ("", "make", "get", "tell me", "please tell me", "possibly", "be able to")
     ),
 ]
-# Greetings, politeness, fillers and ways of asking. They change nothing wherever they stand.
-HARMLESS = Phrases(
-    ",".join(_REQUESTS)
-    + """, hi, hello, hey, hi there, hello there, hey there, good morning, good afternoon, good evening,
+
+CUES = Cues(
+    articles=_ARTICLES,
+    definite_articles=words("the"),
+    one_letter_words=words("a i"),
+    disjunctions=words("or nor"),
+    contrasts=words("but"),
+    directions=words("to from"),
+    digit_hesitations=words("oh"),
+    filler_verbs=words("like"),
+    no="no",
+    denied_by_no=words("more need thanks"),
+    hesitations=words("uh um er erm ah eh hm hmm mm uhm umm uhh oh"),
+    connectives=words("and then also plus"),
+    yes_or_no=words("yes yeah yep yup sure correct no nope nah"),
+    # "On", "off", "up" and "down" are not among them.
+    light_words=_ARTICLES
+    | words("""
+    i i'd i'll i'm we we'd me us you my your it it's its this that that's there some any more one is are am be
+    do does can could may would will like want need have get give make please to for of with at in from by and
+"""),
+    harmless=Phrases(
+        ",".join(_REQUESTS)
+        + """, hi, hello, hey, hi there, hello there, hey there, good morning, good afternoon, good evening,
     okay, ok, alright, all right, well, so, yeah, yes, sure, just, now, right now, right away, like, you know,
     please, kindly, thanks, thank you, thank you very much, thank you so much, thanks a lot, thanks so much,
     thanks very much, many thanks, cheers, excuse me, sorry, pardon me, actually, basically, i think, i guess,
@@ -75,37 +64,29 @@ HARMLESS = Phrases(
     give me, get me, make me, give us, get us, make us, tell me, do you know, i was wondering if, i wonder if,
     i could get, i could have, you could, is it possible to, is it possible to get, would it be possible to,
     would it be possible to get, would you mind, mate, buddy, sir, my friend, and, then, also, plus"""
-)
-
-# After these, a value replaces an earlier one of its kind.
-REPAIRS = Phrases("""no, nope, wait, sorry, oops, i mean, i meant, actually, rather, or rather, make that,
-    make it, scratch that, change that to, hang on, correction""")
-
-# They rule out the value that follows, and leave the rest of the sentence standing.
-EXCLUDERS = Phrases("no, not, without, minus, except, hold the, skip the, leave out, instead of, rather than")
-NEGATORS = _words("""
+    ),
+    repairs=Phrases("""no, nope, wait, sorry, oops, i mean, i meant, actually, rather, or rather, make that,
+    make it, scratch that, change that to, hang on, correction"""),
+    excluders=Phrases(
+        "no, not, without, minus, except, hold the, skip the, leave out, instead of, rather than"
+    ),
+    negators=words("""
     no not without except instead don't doesn't didn't won't wouldn't can't cannot couldn't shouldn't isn't
     aren't never nevermind none nothing neither nor nope nah forget cancel scratch allergic kidding joking
-""")
-# These deny only a value that follows them.
-WEAK_NEGATORS = _words("but minus hold skip than avoid hate dislike stop quit refuse remove zero")
-# Every recognizer must be able to hear these, or it would take "without" for "with".
-PLAIN_NEGATORS = _words("no not without don't")
-
-# Signs of a question, a story or a condition.
-MENTIONS = _words("""
+"""),
+    weak_negators=words("but minus hold skip than avoid hate dislike stop quit refuse remove zero"),
+    plain_negators=words("no not without don't"),
+    mentions=words("""
     what what's how how's why who who's whose which when where where's is are was were does did has had should
     he she they he's she's they're him her his their said says told asked ordered went got thought yesterday
     ago earlier used ever if unless whether or pretend suppose imagine i've we've
-""")
-STATEMENTS = Phrases("""i like, i love, i have, i make, i get, we like, we love, we have, you have, you like,
-    you make, you want, you get, do you, have you, do i, that's a, it's a, thanks for, you for""")
-
-# A sentence that ends in one of these has broken off.
-DANGLING = ARTICLES | _words("and with without to from of at for or but my")
-# An urgent word between these is a noun, is denied, or is part of a story.
-NOT_BEFORE_A_COMMAND = Phrases("""a, an, the, this, that, next, last, first, one, bus, train, tram, pit,
+"""),
+    statements=Phrases("""i like, i love, i have, i make, i get, we like, we love, we have, you have,
+    you like, you make, you want, you get, do you, have you, do i, that's a, it's a, thanks for, you for"""),
+    dangling=_ARTICLES | words("and with without to from of at for or but my"),
+    not_before_a_command=Phrases("""a, an, the, this, that, next, last, first, one, bus, train, tram, pit,
     full, non, my, your, his, her, our, their, every, not, don't, never, can't, cannot, won't, wouldn't,
     couldn't, didn't, doesn't,
-    i, he, she, we, they, i'll, we'll, will, would, could, might, did, had to, not to, going to""")
-NOT_AFTER_A_COMMAND = _words("is was sign signs by for at him her them me")
+    i, he, she, we, they, i'll, we'll, will, would, could, might, did, had to, not to, going to"""),
+    not_after_a_command=words("is was sign signs by for at him her them me"),
+)

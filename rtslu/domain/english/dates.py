@@ -1,18 +1,18 @@
 """The built-in list `date`."""
 
-from calendar import monthrange
-from collections.abc import Iterable
 from datetime import date, datetime, timedelta
 
+from rtslu.domain.calendar import resolve_date
+from rtslu.domain.english.counting import OH_DIGIT, cardinals, ordinals
 from rtslu.domain.english.numbers import BELOW_100, as_ordinal, read_whole
-from rtslu.domain.english.patterns import OH_DIGIT, cardinals, in_order, maybe, one_of, ordinals
+from rtslu.domain.patterns import in_order, maybe, one_of
 from rtslu.domain.tree import Meaning, PatternList, Phrase
 
 MONTHS = (
     *("january", "february", "march", "april", "may", "june"),
     *("july", "august", "september", "october", "november", "december"),
 )
-_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _DAYS_AHEAD = {
     "today": 0,
     "tonight": 0,
@@ -25,10 +25,9 @@ _DAYS_AHEAD = {
     "in a week": 7,
 }
 _DAYS_IN = {"days": 1, "weeks": 7}
-_LONGEST_LEAP_GAP = 8  # Years, as from 2096 to 2104.
 
 _MONTH = one_of(*MONTHS)
-_WEEKDAY = one_of(*_WEEKDAYS)
+_WEEKDAY = one_of(*WEEKDAYS)
 _NTH = ordinals(range(1, 32))
 _DAY = cardinals(range(1, 32))
 _DAY_PHRASES = {way for phrase in BELOW_100[1:32] for way in (phrase, as_ordinal(phrase))}
@@ -59,7 +58,7 @@ def _read_date(phrase: Phrase, now: datetime) -> Meaning | None:
     today = now.date()
     ahead = _days_ahead(phrase, today)
     day = _calendar_date(phrase, today) if ahead is None else today + timedelta(days=ahead)
-    if day is None or (phrase[0] in _WEEKDAYS and phrase[0] != _WEEKDAYS[day.weekday()]):
+    if day is None or (phrase[0] in WEEKDAYS and phrase[0] != WEEKDAYS[day.weekday()]):
         return None
     return Meaning(day.isoformat())
 
@@ -71,27 +70,22 @@ def _days_ahead(phrase: Phrase, today: date) -> int | None:
     if phrase[-1] in _DAYS_IN:
         return read_whole(phrase[1:-1]) * _DAYS_IN[phrase[-1]]
     if phrase[1:] == ("next", "week"):
-        return 7 + _WEEKDAYS.index(phrase[0]) - today.weekday()
-    if phrase[-1] in _WEEKDAYS:
-        ahead = (_WEEKDAYS.index(phrase[-1]) - today.weekday()) % 7
+        return 7 + WEEKDAYS.index(phrase[0]) - today.weekday()
+    if phrase[-1] in WEEKDAYS:
+        ahead = (WEEKDAYS.index(phrase[-1]) - today.weekday()) % 7
         # On a Friday, only "this Friday" is today.
         return ahead if phrase[:-1] == ("this",) else ahead or 7
     return None
 
 
 def _calendar_date(phrase: Phrase, today: date) -> date | None:
-    words = tuple(word for word in phrase if word not in (*_WEEKDAYS, "the", "of"))
+    words = tuple(word for word in phrase if word not in (*WEEKDAYS, "the", "of"))
     at = next((index for index, word in enumerate(words) if word in MONTHS), None)
     if at is None:
-        # No run of three months lacks a 31st.
-        months = (divmod(today.year * 12 + today.month - 1 + ahead, 12) for ahead in range(3))
-        return _first(read_whole(words), ((year, month + 1) for year, month in months), today)
+        return resolve_date(read_whole(words), None, None, today)
     month = MONTHS.index(words[at]) + 1
     day, year = (words[:at], words[at + 1 :]) if at else _split_day_from_year(words[1:])
-    if year:
-        return _first(read_whole(day), [(_read_year(year), month)], date.min)
-    years = range(today.year, today.year + _LONGEST_LEAP_GAP + 1)
-    return _first(read_whole(day), ((year, month) for year in years), today)
+    return resolve_date(read_whole(day), month, _read_year(year) if year else None, today)
 
 
 def _split_day_from_year(words: Phrase) -> tuple[Phrase, Phrase]:
@@ -104,12 +98,6 @@ def _read_year(words: Phrase) -> int:
     if "thousand" in words or "hundred" in words:
         return read_whole(words)
     return read_whole(words[:1]) * 100 + read_whole(words[1:])
-
-
-def _first(day: int, months: Iterable[tuple[int, int]], earliest: date) -> date | None:
-    """That day of the first (year, month) which has it, and not before `earliest`."""
-    dates = (date(year, month, day) for year, month in months if day <= monthrange(year, month)[1])
-    return next((found for found in dates if found >= earliest), None)
 
 
 # People stop to think before the year.

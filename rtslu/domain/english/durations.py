@@ -2,9 +2,10 @@
 
 from datetime import datetime
 
+from rtslu.domain.english.counting import cardinals
 from rtslu.domain.english.numbers import FRACTION_OF, read_quantity
-from rtslu.domain.english.patterns import cardinals, in_order, maybe, one_of
 from rtslu.domain.english.quantities import BELOW_1000, DECIMALS, FRACTION
+from rtslu.domain.patterns import in_order, maybe, one_of
 from rtslu.domain.tree import Meaning, Node, PatternList, Phrase
 
 _SECONDS_IN = {"second": 1, "minute": 60, "hour": 3600, "day": 86_400, "week": 604_800}

@@ -2,8 +2,9 @@
 
 from datetime import datetime
 
+from rtslu.domain.english.counting import cardinals, ordinals
 from rtslu.domain.english.numbers import DIGIT_OF, FRACTION_OF, SCALES, SIGNS, read_quantity, read_whole
-from rtslu.domain.english.patterns import cardinals, in_order, maybe, one_of, ordinals
+from rtslu.domain.patterns import in_order, maybe, one_of
 from rtslu.domain.tree import Meaning, Node, PatternList, Phrase, Repeat, Words
 
 _DIGIT = cardinals(range(1, 10))

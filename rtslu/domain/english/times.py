@@ -2,15 +2,14 @@
 
 from datetime import datetime
 
+from rtslu.domain.calendar import HALF_DAY, clock_meaning, next_on_the_dial
+from rtslu.domain.english.counting import OH, OH_DIGIT, cardinals
 from rtslu.domain.english.numbers import BELOW_100, read_whole
-from rtslu.domain.english.patterns import OH, OH_DIGIT, cardinals, in_order, maybe, one_of
+from rtslu.domain.patterns import in_order, maybe, one_of
 from rtslu.domain.tree import Meaning, PatternList, Phrase
 
-# Times are counted in minutes from midnight.
-_HALF_DAY = 12 * 60
-_DAY = 24 * 60
 _NAMED_HOURS = {"noon": 12, "midday": 12, "midnight": 0}
-_HALVES = {"a m": 0, "p m": _HALF_DAY}
+_HALVES = {"a m": 0, "p m": HALF_DAY}
 # The hour at which each part's twelve hours begin: "two at night" is 02:00, and "ten at night" 22:00.
 _PARTS_OF_DAY = {
     "in the morning": 0,
@@ -59,12 +58,12 @@ def _read_time(phrase: Phrase, now: datetime) -> Meaning:
     hour, minutes = _hour_and_minutes(words)
     time = hour * 60 + minutes
     if suffix in _HALVES:
-        return _meaning(hour % 12 * 60 + _HALVES[suffix] + minutes)
+        return clock_meaning(hour % 12 * 60 + _HALVES[suffix] + minutes)
     if suffix:
-        return _meaning(_next_on_the_dial(time, _PARTS_OF_DAY[suffix] * 60))
+        return clock_meaning(next_on_the_dial(time, _PARTS_OF_DAY[suffix] * 60))
     if hour > 12 or words[0] in ("oh", "o", "zero") or "hundred" in words or words[-1] in _NAMED_HOURS:
-        return _meaning(time)
-    return _meaning(_next_on_the_dial(time, now.hour * 60 + now.minute), ambiguous=True)
+        return clock_meaning(time)
+    return clock_meaning(next_on_the_dial(time, now.hour * 60 + now.minute), ambiguous=True)
 
 
 def _hour_and_minutes(words: Phrase) -> tuple[int, int]:
@@ -84,15 +83,6 @@ def _hour_and_minutes(words: Phrase) -> tuple[int, int]:
 def _is_padded(words: Phrase) -> bool:
     """Whether a time that starts with a zero has a two-word hour: "oh nine ten", but not "zero oh nine"."""
     return read_whole(words[1:2]) < 10 and (len(words) > 3 or read_whole(words[2:]) >= 10)
-
-
-def _next_on_the_dial(time: int, start: int) -> int:
-    return start + (time - start) % _HALF_DAY
-
-
-def _meaning(time: int, ambiguous: bool = False) -> Meaning:
-    hour, minute = divmod(time % _DAY, 60)
-    return Meaning(f"{hour:02}:{minute:02}", ambiguous)
 
 
 TIME = PatternList(_TIME, _read_time)

@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from rtslu.domain.tree import Phrase
 from rtslu.recognize.light.dictionary import Phones, model_folder
 
 Settings = Mapping[str, str | float | bool]
+ModelFiles = Mapping[str, bytes]  # They take the place of the shipped ones.
 
 SCORE_SHIFT = 1024  # The search drops ten bits of every score.
 NATS_PER_UNIT = math.log(1.0001)
@@ -32,10 +33,10 @@ SETTINGS: Settings = {
 
 
 @contextmanager
-def memory_file(text: str = "") -> Iterator[Path]:
+def memory_file(content: str | bytes = b"") -> Iterator[Path]:
     """PocketSphinx talks through files. This one leaves no words on a disk, and works when it is full."""
-    with os.fdopen(os.memfd_create("rtslu"), "w", encoding="ascii") as file:
-        file.write(text)
+    with os.fdopen(os.memfd_create("rtslu"), "wb") as file:
+        file.write(content.encode("ascii") if isinstance(content, str) else content)
         file.flush()
         yield Path(f"/dev/fd/{file.fileno()}")
 
@@ -89,9 +90,11 @@ _FILLER = Entry(())
 class Stream:
     """A decoder that can be read in mid-turn. After `stop`, the next frames begin a new turn."""
 
-    def __init__(self, vocabulary: Vocabulary, settings: Settings) -> None:
-        with memory_file(vocabulary.dictionary()) as words:
-            model = {"hmm": str(model_folder() / "en-us"), "dict": str(words), "lm": None}
+    def __init__(self, vocabulary: Vocabulary, settings: Settings, files: ModelFiles) -> None:
+        with ExitStack() as stack:
+            contents: dict[str, str | bytes] = {**files, "dict": vocabulary.dictionary()}
+            paths = {name: str(stack.enter_context(memory_file(one))) for name, one in contents.items()}
+            model = {"hmm": str(model_folder() / "en-us"), "lm": None, **paths}
             self.decoder = Decoder(**{**SETTINGS, **settings, **model})
         self.decoder.config["cmn"] = "none"  # Only now: loading the model overwrites it.
         self.decoder.reinit_feat()

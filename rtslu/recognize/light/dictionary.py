@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from importlib.resources import files
 from pathlib import Path
 
+LANGUAGES = ("en",)
 Phones = str  # Separated by spaces: "L AA T EY".
 
 

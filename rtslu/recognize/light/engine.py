@@ -5,31 +5,36 @@ import math
 import numpy as np
 
 from rtslu.audio.sources import Samples
-from rtslu.domain.grammar import Grammar
-from rtslu.domain.ngram import Trigram
 from rtslu.domain.progress import Progress, progress
 from rtslu.frames import Context
 from rtslu.hypotheses import NBEST, Hypothesis, Recognition
 from rtslu.recognize.confidence import with_word_confidences
+from rtslu.recognize.engine import LIGHT_MODEL, Setup
 from rtslu.recognize.light.decoder import Segment, words_of
+from rtslu.recognize.light.dictionary import LANGUAGES
 from rtslu.recognize.light.features import FRAMES_PER_SECOND, FrontEnd, MeanRemover, Vector
 from rtslu.recognize.light.grammar_search import GrammarSearch
+from rtslu.recognize.light.mixtures import Mixtures, shipped_mixtures
 from rtslu.recognize.light.ngram_search import NgramSearch
 from rtslu.recognize.light.phone_search import phone_loop
 from rtslu.recognize.light.pronounce import pronounce, pronunciation_warnings
 
+# An adapted model keeps the shipped Gaussians too, for turns unlike those that it was adapted to.
+_SHIPPED_SHARE = 0.3
 _POSTERIOR_SCALE = 0.1  # Frames are not independent, so raw scores are far too sure.
 
 
 class LightEngine:
-    def __init__(self) -> None:
-        self._sounds = phone_loop()
-
-    def configure(self, grammar: Grammar, trigram: Trigram) -> list[str]:
+    def configure(self, setup: Setup) -> list[str]:
+        grammar, trigram = setup.grammar, setup.trigram
+        grammar.domain.require_speaker(LANGUAGES, "the light engine")
         lexicon = pronounce(grammar.vocabulary | trigram.vocabulary, grammar.domain.pronounce)
-        self._whole = grammar
-        self._grammar = GrammarSearch(grammar, lexicon)
-        self._ngram = NgramSearch(grammar, trigram, lexicon)
+        files = {}
+        if adapted := setup.adaptations.get(LIGHT_MODEL):
+            files = Mixtures.of(adapted).beside(shipped_mixtures(), _SHIPPED_SHARE).files()
+        self._whole, self._sounds = grammar, phone_loop(files)
+        self._grammar = GrammarSearch(grammar, lexicon, files)
+        self._ngram = NgramSearch(grammar, trigram, lexicon, files)
         self._streams = (self._grammar.stream, self._ngram.stream, self._sounds)
         self.begin({})
         slow = f"{grammar.domain.source}: too large for light/grammar, so the light engine uses its n-gram."

@@ -5,7 +5,15 @@ from pocketsphinx import FsgModel
 from rtslu.domain.english.sounds import HESITATION_SOUNDS, SPEECH_SOUNDS
 from rtslu.domain.grammar import Grammar
 from rtslu.hypotheses import UNKNOWN_WORD
-from rtslu.recognize.light.decoder import NATS_PER_UNIT, SILENCE, Entry, Settings, Stream, Vocabulary
+from rtslu.recognize.light.decoder import (
+    NATS_PER_UNIT,
+    SILENCE,
+    Entry,
+    ModelFiles,
+    Settings,
+    Stream,
+    Vocabulary,
+)
 from rtslu.recognize.light.network import HESITATION, Network, build_network, list_networks
 from rtslu.recognize.light.pronounce import Lexicon, say_phrase
 
@@ -28,7 +36,7 @@ SETTINGS: Settings = {
 
 
 class GrammarSearch:
-    def __init__(self, grammar: Grammar, lexicon: Lexicon) -> None:
+    def __init__(self, grammar: Grammar, lexicon: Lexicon, files: ModelFiles) -> None:
         self._lists = list_networks(grammar)
         self._vocabulary = Vocabulary()
         # The search gives a word one left context, so a hesitation ends in silence rather than be it.
@@ -39,7 +47,7 @@ class GrammarSearch:
         phrases = [] if self.too_large else [arc.words for arc in network.arcs]
         for phrase in dict.fromkeys([*phrases, *grammar.domain.skip_words]):
             self._vocabulary.add(Entry(phrase), say_phrase(phrase, lexicon))
-        self.stream = Stream(self._vocabulary, SETTINGS)
+        self.stream = Stream(self._vocabulary, SETTINGS, files)
         self._sizes: dict[Grammar, int] = {}  # The least recently used first.
         self.follow(grammar)
 

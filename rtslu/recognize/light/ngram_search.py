@@ -12,7 +12,7 @@ from rtslu.domain.grammar import Grammar
 from rtslu.domain.ngram import BEGIN, END, Trigram, class_token
 from rtslu.domain.tree import PatternList, Phrase, SlotList, ValueList
 from rtslu.hypotheses import UNKNOWN_WORD
-from rtslu.recognize.light.decoder import Entry, Settings, Stream, Vocabulary, memory_file
+from rtslu.recognize.light.decoder import Entry, ModelFiles, Settings, Stream, Vocabulary, memory_file
 from rtslu.recognize.light.dictionary import Phones
 from rtslu.recognize.light.lattice import History, Sentence, best_sentences, read_lattice
 from rtslu.recognize.light.pronounce import Lexicon, say_phrase
@@ -35,7 +35,7 @@ SETTINGS: Settings = {
 
 
 class NgramSearch:
-    def __init__(self, grammar: Grammar, trigram: Trigram, lexicon: Lexicon) -> None:
+    def __init__(self, grammar: Grammar, trigram: Trigram, lexicon: Lexicon, files: ModelFiles) -> None:
         self._vocabulary = Vocabulary()
         self._names = {BEGIN: BEGIN, END: END}  # Each token's name in the decoder's model.
         self._classes: dict[str, list[str]] = {}
@@ -49,7 +49,7 @@ class NgramSearch:
             control = f"{{ {classes} }}\n{model} domain {{ {tags} }}\n"
             with memory_file(control) as path:
                 settings = {**SETTINGS, "lw": _WEIGHT, "lmctl": str(path), "lmname": "domain"}
-                self.stream = Stream(self._vocabulary, settings)
+                self.stream = Stream(self._vocabulary, settings, files)
 
     def sentences(self) -> list[Sentence]:
         """Their acoustic scores leave out the last word or pause, which they all share."""

@@ -7,8 +7,8 @@ from itertools import islice, product
 
 from rtslu.domain.english import sounds
 from rtslu.domain.grammar import Grammar
-from rtslu.domain.spoken import tokenize
 from rtslu.domain.tree import Phrase
+from rtslu.recognize.engine import unsayable_warnings
 from rtslu.recognize.light.dictionary import Phones, read_dictionary
 from rtslu.recognize.light.letter_to_sound import guess, load_rules
 
@@ -16,7 +16,7 @@ Lexicon = Mapping[str, tuple[Phones, ...]]
 
 _MAX_VARIANTS = 4  # Those of a phrase multiply with each word.
 _MAX_LETTERS = 60
-_LISTED_WORDS = 20
+_SPOKEN_NOISE = "+SPN+"
 _ACRONYM_LETTERS = 3  # An unknown word this short may well be said letter by letter.
 _rules = cache(load_rules)
 
@@ -27,10 +27,7 @@ def unpronounceable(grammar: Grammar) -> list[str]:
 
 
 def pronunciation_warnings(grammar: Grammar) -> list[str]:
-    words = unpronounceable(grammar)
-    listed = ", ".join(words[:_LISTED_WORDS]) + " and more" * (len(words) > _LISTED_WORDS)
-    remedy = "Respell each under `rtslu: pronounce:`."
-    return [f"{grammar.domain.source}: no pronunciation for {listed}. {remedy}"] if words else []
+    return unsayable_warnings(grammar, unpronounceable(grammar))
 
 
 def pronounce(words: Iterable[str], respellings: Mapping[str, str]) -> Lexicon:
@@ -48,11 +45,16 @@ def say_phrase(phrase: Phrase, lexicon: Lexicon) -> tuple[Phones, ...]:
     return tuple(" ".join(way) for way in islice(ways, _MAX_VARIANTS))
 
 
+def say_words(words: Iterable[str], lexicon: Lexicon) -> tuple[Phones, ...]:
+    """Each in its main way, and any other speech as the model's sound for that."""
+    return tuple(lexicon.get(word, (_SPOKEN_NOISE,))[0] for word in words)
+
+
 def _respell(word: str, respellings: Mapping[str, str]) -> Phrase:
     """The English spellings to say in the word's place, or none."""
     parts: Phrase = (word,)
     if word in respellings:
-        parts = tuple(part for token in tokenize(respellings[word]) for part in token.readings[0])
+        parts = tuple(respellings[word].split())
     sayable = all(sounds.is_english_spelling(part) and len(part) <= _MAX_LETTERS for part in parts)
     return parts if sayable else ()
 

@@ -5,7 +5,6 @@ from collections.abc import Hashable, Iterator
 from typing import Any, NamedTuple, Protocol
 
 from rtslu.domain.automaton import START
-from rtslu.domain.english.cues import HESITATIONS
 from rtslu.domain.grammar import Grammar
 from rtslu.domain.ngram import BEGIN, END, Trigram, class_token
 from rtslu.domain.tree import Phrase, ValueList
@@ -80,7 +79,9 @@ class GrammarLanguage:
     def __init__(self, grammar: Grammar, lists: Lists) -> None:
         self.start = Place((START, ()))
         self._grammar, self._lists = grammar, lists
-        self._skips = [*grammar.domain.skip_words, *((word,) for word in sorted(HESITATIONS - {"oh"}))]
+        cues = grammar.language.cues
+        hesitations = sorted(cues.hesitations - cues.digit_hesitations)
+        self._skips = [*grammar.domain.skip_words, *((word,) for word in hesitations)]
 
     def table(self, state: tuple[int, Phrase]) -> WordTable:
         at, rest = state

@@ -1,27 +1,35 @@
 """The three recognizers that share one pass of the acoustic model."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
+from rtslu.audio.noise import denoised, noisiness
+from rtslu.audio.sources import SAMPLE_RATE, Samples
 from rtslu.domain.grammar import Grammar
-from rtslu.domain.ngram import Trigram
 from rtslu.frames import Context
 from rtslu.hypotheses import NBEST, Hypothesis, Recognition
 from rtslu.recognize.confidence import with_word_confidences
+from rtslu.recognize.engine import LIGHT_MODEL, Setup, Unanswered
+from rtslu.recognize.neural.acoustic import Listen, LogProbs, ModelCard
+from rtslu.recognize.neural.adaptation import adapt
 from rtslu.recognize.neural.beam import Beam, Path, search
 from rtslu.recognize.neural.graph import Graph
 from rtslu.recognize.neural.languages import GrammarLanguage, Lists, OpenLanguage, TrigramLanguage
-from rtslu.recognize.neural.spellings import other_spellings
+from rtslu.recognize.neural.spellings import other_spellings, spelling_warnings
 
 GRAMMAR = Beam(width=40, depth=24, pieces=40, blank_penalty=4.0, free_cost=3.5, free_depth=3)
+SECOND_LOOK = Beam(width=60, depth=32, pieces=60, blank_penalty=4.5, free_cost=3.5, free_depth=3)
 NGRAM = Beam(width=20, depth=14, pieces=16, blank_penalty=3.0, free_cost=3.5, free_depth=1)
 OPEN = Beam(width=12, depth=6, pieces=5, blank_penalty=0.5, free_cost=0.0, free_depth=6)
 # A language model can only pick from what the beam has kept.
 RESCORED = Beam(width=60, depth=10, pieces=10, blank_penalty=0.5, free_cost=0.0, free_depth=10)
-_UNFINISHED_MARGIN = 3.0
+_ADAPTED_PENALTY = 0.5  # Of the blank penalty. An adapted model has learned not to drop words in its noise.
+_UNFINISHED_MARGIN = _CLOSE_MARGIN = 3.0
+_GOOD_GAP = 0.15
 _PLAUSIBLE_GAP = 1.2  # Nats for each letter. Other speech, forced into the grammar, is further out.
 _CACHED_CONTEXTS = 8
 
@@ -29,28 +37,58 @@ Rescorer = Callable[[str], float]
 
 
 class Searches:
-    def __init__(
-        self, grammar: Grammar, trigram: Trigram, pieces: Sequence[str], rescore: Rescorer | None = None
-    ) -> None:
-        self._grammar, self._pieces, self._rescore = grammar, pieces, rescore
-        spellings = other_spellings(grammar.vocabulary | trigram.vocabulary, grammar.domain.pronounce)
+    def __init__(self, setup: Setup, card: ModelCard, rescore: Rescorer | None = None) -> None:
+        grammar, trigram = setup.grammar, setup.trigram
+        grammar.domain.require_speaker(card.languages, "the neural engine's model")
+        self.card, self._grammar, self._pieces, self._rescore = card, grammar, card.pieces, rescore
+        self._map = setup.adaptations.get(card.identity)
+        spellings = other_spellings(grammar.vocabulary | trigram.vocabulary, grammar.domain)
+        self.warnings = spelling_warnings(grammar, card.pieces)
+        if not self._map and setup.adaptations.keys() - {LIGHT_MODEL}:
+            self.warnings.append(
+                f"{grammar.domain.source}: its adaptation is for another neural model, and is not used."
+            )
         self._lists = Lists(grammar, spellings)
-        self._ngram = Graph(TrigramLanguage(grammar, trigram, self._lists), self._lists, pieces)
-        self._open = Graph(OpenLanguage(), self._lists, pieces)
+        self._ngram = Graph(TrigramLanguage(grammar, trigram, self._lists), self._lists, card.pieces)
+        self._open = Graph(OpenLanguage(), self._lists, card.pieces)
         self._parts: dict[Grammar, Graph] = {}  # The least recently used first.
 
     def recognize(
-        self, log_probs: NDArray[np.float32], seconds: float, context: Context, quick: bool = False
+        self, audio: Samples, listen: Listen, context: Context, quick: bool = False
     ) -> list[Recognition]:
-        heard = search(self._open, log_probs, RESCORED if self._rescore else OPEN)
+        def hear(samples: Samples) -> LogProbs:
+            return adapt(listen(samples), self._map) if self._map else listen(samples)
+
+        log_probs, noise, part = hear(audio), noisiness(audio), self._part(self._grammar.within(context))
+        by_grammar = [] if quick else self._search(part, log_probs, GRAMMAR)
+        if noise and _is_doubtful(by_grammar, log_probs):
+            # Each pass drops different words, so a piece counts if either has heard it.
+            with suppress(Unanswered):
+                log_probs = np.logaddexp(log_probs, hear(denoised(audio))) - np.float32(math.log(2))
+            by_grammar = self._search(part, log_probs, SECOND_LOOK)
+        heard = self._search(self._open, log_probs, RESCORED if self._rescore else OPEN)
         if self._rescore:
             heard = [path._replace(score=path.score + self._rescore(path.text)) for path in heard]
         found = {
-            "grammar": [] if quick else search(self._part(self._grammar.within(context)), log_probs, GRAMMAR),
-            "ngram": search(self._ngram, log_probs, NGRAM),
+            "grammar": by_grammar,
+            "ngram": self._search(self._ngram, log_probs, NGRAM),
             "open": sorted((path._replace(whole=True) for path in heard), key=lambda path: -path.score),
         }
-        return [_recognition(f"neural/{name}", paths, log_probs, seconds) for name, paths in found.items()]
+        seconds = len(audio) / SAMPLE_RATE
+        return [
+            _recognition(f"neural/{name}", paths, log_probs, seconds, noise) for name, paths in found.items()
+        ]
+
+    def _search(self, graph: Graph, log_probs: LogProbs, beam: Beam) -> list[Path]:
+        # The settings are for frames of 80 ms. Shorter ones hold shorter pieces, and more blanks.
+        scale = self.card.frame_ms / 80
+        penalty = beam.blank_penalty * scale * (_ADAPTED_PENALTY if self._map else 1)
+        pieces = min(beam.pieces, len(self._pieces) - 1)
+        return search(
+            graph,
+            log_probs,
+            replace(beam, blank_penalty=penalty, free_cost=beam.free_cost * scale**0.5, pieces=pieces),
+        )
 
     def _part(self, grammar: Grammar) -> Graph:
         graph = self._parts.pop(grammar, None)
@@ -62,20 +100,31 @@ class Searches:
         return self._parts[grammar]
 
 
-def _recognition(name: str, paths: list[Path], log_probs: NDArray[np.float32], seconds: float) -> Recognition:
+def _acoustic(path: Path, log_probs: LogProbs) -> float:
+    return float(log_probs[np.arange(len(log_probs)), path.pieces()].sum())
+
+
+def _is_doubtful(paths: list[Path], log_probs: LogProbs) -> bool:
+    """Whether the best sentence may be what was said, but fits badly or has a close rival."""
+    if not paths or not paths[0].text:
+        return False
+    gap = (log_probs.max(axis=1).sum() - _acoustic(paths[0], log_probs)) / len(paths[0].text)
+    is_close = len(paths) > 1 and paths[1].score > paths[0].score - _CLOSE_MARGIN
+    return bool(gap < _PLAUSIBLE_GAP and (is_close or gap > _GOOD_GAP))
+
+
+def _recognition(
+    name: str, paths: list[Path], log_probs: LogProbs, seconds: float, noise: float
+) -> Recognition:
     distinct = {path.text: path for path in reversed(paths) if path.whole}
     whole = sorted(distinct.values(), key=lambda path: -path.score)[:NBEST]
     free = float(log_probs.max(axis=1).sum())
-
-    def acoustic(path: Path) -> float:
-        return float(log_probs[np.arange(len(log_probs)), path.pieces()].sum())
-
-    hypotheses = tuple(Hypothesis(path.text, path.score, acoustic(path)) for path in whole)
+    hypotheses = tuple(Hypothesis(path.text, path.score, _acoustic(path, log_probs)) for path in whole)
     begun = (
         paths
         and paths[0].text
         and (not whole or paths[0].score > whole[0].score + _UNFINISHED_MARGIN)
-        and free - acoustic(paths[0]) < _PLAUSIBLE_GAP * len(paths[0].text)
+        and free - _acoustic(paths[0], log_probs) < _PLAUSIBLE_GAP * len(paths[0].text)
     )
     recognition = Recognition(
         name,
@@ -83,22 +132,25 @@ def _recognition(name: str, paths: list[Path], log_probs: NDArray[np.float32], s
         seconds,
         verification=free,
         unfinished=paths[0].text if begun and name.endswith("grammar") else None,
-        signals=_signals(whole[0], log_probs) if whole and len(log_probs) else {},
+        signals=_signals(whole[0], log_probs, noise) if whole and len(log_probs) else {},
     )
     return with_word_confidences(recognition)
 
 
-def _signals(path: Path, log_probs: NDArray[np.float32]) -> dict[str, float]:
+def _signals(path: Path, log_probs: LogProbs, noise: float) -> dict[str, float]:
     """Where and how the path had to leave what the model heard."""
     blank = log_probs.shape[1] - 1
     pieces, heard, best = np.array(path.pieces()), log_probs.argmax(axis=1), log_probs.max(axis=1)
     gaps = best - log_probs[np.arange(len(pieces)), pieces]
     spoken = heard != blank
-    return {
+    strain = {
         "ignored": math.log1p(gaps[spoken & (pieces == blank)].sum()),
         "invented": math.log1p(gaps[~spoken & (pieces != blank)].sum()),
         "replaced": math.log1p(gaps[spoken & (pieces != blank)].sum()),
         "worst": math.log1p(np.convolve(gaps, np.ones(3)).max()),
         "per_letter": math.log1p(4 * gaps.sum() / max(len(path.text), 1)),
-        "clarity": float(np.exp(best[spoken]).mean()) if spoken.any() else 0.0,
     }
+    # In noise the model mishears, so the same strain says less against the path.
+    excused = {f"{name}_in_noise": noise * strain[name] for name in ("invented", "replaced", "worst")}
+    clarity = float(np.exp(best[spoken]).mean()) if spoken.any() else 0.0
+    return {**strain, **excused, "clarity": clarity, "noise": noise}

@@ -2,10 +2,13 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache
 
-from rtslu.recognize.light.dictionary import read_dictionary
+from rtslu.domain.grammar import Grammar
+from rtslu.domain.tree import Domain
+from rtslu.recognize.engine import unsayable_warnings
+from rtslu.recognize.light.dictionary import LANGUAGES, read_dictionary
 
 _HOMOPHONE_COST = 2.0
 _MAX_HOMOPHONES = 8
@@ -30,14 +33,22 @@ def _sound_alikes() -> dict[str, list[str]]:
     return alikes
 
 
-def other_spellings(words: Collection[str], respellings: Mapping[str, str]) -> Spellings:
+def other_spellings(words: Collection[str], domain: Domain) -> Spellings:
     """The domain's respellings, and homophones: the model cannot hear that "Katherine" has a K."""
     found = {
         word: tuple((letters_of(other), _HOMOPHONE_COST) for other in alikes[:_MAX_HOMOPHONES])
-        for word, alikes in _sound_alikes().items()
+        for word, alikes in (_sound_alikes() if domain.language.code in LANGUAGES else {}).items()
         if word in words
     }
-    return found | {word: ((letters_of(respelt), 0.0),) for word, respelt in respellings.items()}
+    return found | {word: ((letters_of(respelt), 0.0),) for word, respelt in domain.pronounce.items()}
+
+
+def spelling_warnings(grammar: Grammar, pieces: Sequence[str]) -> list[str]:
+    letters, respellings = set("".join(pieces)), grammar.domain.pronounce
+    words = (
+        word for word in grammar.vocabulary if not letters.issuperset(letters_of(respellings.get(word, word)))
+    )
+    return unsayable_warnings(grammar, sorted(words))
 
 
 class WordTable:

@@ -6,6 +6,7 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from rtslu.errors import ModelError
+from rtslu.recognize.neural.acoustic import ModelCard
 from rtslu.storage import write_text
 
 FORMAT_VERSION = 1
@@ -58,3 +59,8 @@ def read_manifest(folder: Path) -> Manifest:
         if size != manifest.sizes.get(name):
             raise damaged(folder, f"{name} has the wrong size")
     return manifest
+
+
+def parakeet_card(folder: Path) -> ModelCard:
+    manifest = read_manifest(folder)
+    return ModelCard(f"parakeet-{manifest.revision[:12]}", manifest.pieces, 80, ("en",))

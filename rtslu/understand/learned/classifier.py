@@ -1,6 +1,5 @@
 """One logistic regression for each intent, each slot that a list fills, and each concept without words."""
 
-import json
 import warnings
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -14,7 +13,7 @@ from numpy.typing import NDArray
 
 from rtslu.frames import Concept, concepts_of
 from rtslu.understand.learned.features import Features, Mention, View
-from rtslu.understand.learned.lessons import Lesson, SlotLists
+from rtslu.understand.learned.lessons import Lesson, Mishearing, SlotLists, Weighted
 
 _STRENGTH = 4.0  # scikit-learn's C.
 _CERTAIN = 6.0  # The logit of what always or never held.
@@ -27,6 +26,11 @@ class Verdict(NamedTuple):
     intents: dict[str, float]
     wordless: dict[Concept, float]
     mentioned: list[tuple[Concept, float, Mention]]
+    view: View
+
+    def chances(self) -> dict[Concept, float]:
+        found = {(intent, "", ""): chance for intent, chance in self.intents.items()} | self.wordless
+        return found | {one: chance for one, chance, _ in sorted(self.mentioned, key=lambda row: row[1])}
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +51,7 @@ class Classifier:
 
     def judge(self, view: View, lists: SlotLists) -> Verdict:
         logits = self.weights[-1] + self._sum(view.features)
-        verdict = Verdict({}, {}, [])
+        verdict = Verdict({}, {}, [], view)
         for head, chance in zip(self._columns, _chances(logits), strict=True):
             if not head[1]:
                 verdict.intents[head[0]] = chance
@@ -82,15 +86,16 @@ def _chances(logits: NDArray[np.float32]) -> list[float]:
 
 
 def _concept(key: tuple[str, str], mention: Mention) -> Concept:
-    return (*key, json.dumps(mention.span.meaning.value, sort_keys=True, ensure_ascii=False))
+    return (*key, mention.span.meaning.written)
 
 
-def train_classifier(lessons: Sequence[Lesson], lists: SlotLists) -> Classifier:
+def train_classifier(mix: Sequence[Weighted], lists: SlotLists) -> Classifier:
     from sklearn.feature_extraction import DictVectorizer
 
+    lessons = list(dict.fromkeys(_original(one.lesson) for one in mix))
     if not lessons:  # Every sentence of the grammar needs a list that is still empty.
         return Classifier([], [], [], [], np.zeros((1, 0), np.float32))
-    cases = [(lesson, set(concepts_of(lesson.frames)), view) for lesson in lessons for view in lesson.views]
+    cases = [(weight, set(concepts_of(lesson.frames)), lesson.view) for lesson, weight in mix]
     mentions = [(at, mention) for at, (_, _, view) in enumerate(cases) for mention in view.mentions]
     vectorizer = DictVectorizer()
     table = vectorizer.fit_transform(
@@ -99,7 +104,7 @@ def train_classifier(lessons: Sequence[Lesson], lists: SlotLists) -> Classifier:
     common = np.flatnonzero(table.getnnz(axis=0) > (len(lessons) > 1000))
     table = table[:, common]
     turns, with_mentions = table[: len(cases)], table[len(cases) :] + table[[at for at, _ in mentions]]
-    weights = np.array([lesson.weight / len(lesson.views) for lesson, _, _ in cases])
+    weights = np.array([weight for weight, _, _ in cases])
     heads: dict[Concept, NDArray[np.float64]] = {}
     for intent in sorted({frame.intent for lesson in lessons for frame in lesson.frames}):
         heads[intent, "", ""] = _fit(
@@ -121,6 +126,10 @@ def train_classifier(lessons: Sequence[Lesson], lists: SlotLists) -> Classifier:
         _precedences(lessons),
         np.array(list(heads.values()), np.float32).reshape(len(heads), len(common) + 1).T.copy(),
     )
+
+
+def _original(lesson: Lesson) -> Lesson:
+    return lesson.original or lesson if isinstance(lesson, Mishearing) else lesson
 
 
 def _precedences(lessons: Sequence[Lesson]) -> list[list[str]]:

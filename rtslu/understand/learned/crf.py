@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from rtslu.understand.learned.chain import Scores, Tagging, constraints, decode, labels_of, slots_of
 from rtslu.understand.learned.encoder import Encoder
 from rtslu.understand.learned.features import token_features
-from rtslu.understand.learned.lessons import Lesson, recombined
+from rtslu.understand.learned.lessons import Weighted, recombined
 from rtslu.understand.sentence import Sentence
 
 _PENALTY = 0.4
@@ -42,16 +42,17 @@ class Crf:
         return decode(moves[-1] + scores[0], moves[:-1] + scores[1:, None, :], self.slots)
 
 
-def train_crf(lessons: Sequence[Lesson], intent: str, encoder: Encoder | None) -> Crf:
+def train_crf(mix: Sequence[Weighted], intent: str, encoder: Encoder | None) -> Crf:
     from scipy.optimize import minimize
     from scipy.sparse import csr_array
 
     if encoder:
-        lessons = [*lessons, *recombined(lessons, min(_MORE * len(lessons), max(_ENOUGH - len(lessons), 0)))]
+        more = recombined([one.lesson for one in mix], min(_MORE * len(mix), max(_ENOUGH - len(mix), 0)))
+        mix = [*mix, *(Weighted(one, 1.0) for one in more)]
+    # Tokens go by position and then by sentence, longest first, so that each step is one slice.
+    lessons, shares = zip(*sorted(mix, key=lambda one: -len(one.lesson.sentence.words)), strict=True)
     slots = slots_of(lessons, intent)
     labels = 2 * len(slots) + 1
-    # Tokens go by position and then by sentence, longest first, so that each step is one slice.
-    lessons = sorted(lessons, key=lambda lesson: -len(lesson.sentence.words))
     lengths = np.array([len(lesson.sentence.words) for lesson in lessons])
     order = np.argsort(np.concatenate([np.arange(length) for length in lengths]), kind="stable")
     sizes = [int((lengths > position).sum()) for position in range(lengths[0])]
@@ -69,16 +70,19 @@ def train_crf(lessons: Sequence[Lesson], intent: str, encoder: Encoder | None) -
     dense = np.concatenate(vectors).astype(np.float32)[order]
     truths = [labels_of(lesson, intent, slots) for lesson in lessons]
     truth = np.concatenate(truths)[order]
+    worth = np.repeat(shares, lengths)[order, None]
     true_moves = np.zeros((labels + 1, labels))
-    np.add.at(true_moves, (np.concatenate([[labels, *one[:-1]] for one in truths])[order], truth), 1)
+    np.add.at(
+        true_moves, (np.concatenate([[labels, *one[:-1]] for one in truths])[order], truth), worth[:, 0]
+    )
     cuts = np.cumsum([len(names), dense.shape[1]])
 
     def loss(flat: Scores) -> tuple[float, Scores]:
         weights, vector_weights, moves = np.split(flat.reshape(-1, labels).astype(np.float32), cuts)
         scores = sparse @ weights + dense @ vector_weights
-        log_total, marginals, expected = _expectations(scores, moves + constraints(labels), sizes)
-        value = log_total - scores[np.arange(len(truth)), truth].sum(dtype=float) - (moves * true_moves).sum()
-        marginals[np.arange(len(truth)), truth] -= 1
+        log_total, marginals, expected = _expectations(scores, moves + constraints(labels), sizes, worth)
+        value = log_total - scores[np.arange(len(truth)), truth] @ worth[:, 0] - (moves * true_moves).sum()
+        marginals[np.arange(len(truth)), truth] -= worth[:, 0]
         errors = marginals.astype(np.float32)
         gradient = np.concatenate([sparse.T @ errors, dense.T @ errors, expected - true_moves])
         return value + _PENALTY * flat @ flat / 2, gradient.ravel() + _PENALTY * flat
@@ -89,8 +93,13 @@ def train_crf(lessons: Sequence[Lesson], intent: str, encoder: Encoder | None) -
     return Crf(slots, list(names), *np.split(found.reshape(-1, labels).astype(np.float32), cuts))
 
 
-def _expectations(scores: Scores, moves: Scores, sizes: list[int]) -> tuple[float, Scores, Scores]:
-    """Forward-backward: the log of the total, each token's marginals, and the expected count of each move."""
+def _expectations(
+    scores: Scores, moves: Scores, sizes: list[int], worth: Scores
+) -> tuple[float, Scores, Scores]:
+    """Forward-backward: the log of the total, each token's marginals, and the expected count of each move.
+
+    All three count each token at its `worth`.
+    """
     peaks = scores.max(axis=1, keepdims=True)
     emissions, factors = np.exp((scores - peaks).astype(float)), np.exp(moves)
     starts = np.cumsum([0, *sizes])
@@ -107,7 +116,7 @@ def _expectations(scores: Scores, moves: Scores, sizes: list[int]) -> tuple[floa
         earlier = slice(starts[position - 1], starts[position - 1] + sizes[position])
         onward = emissions[here] * backward[here] / scales[here]
         backward[earlier] = onward @ factors[:-1].T
-        expected[:-1] += forward[earlier].T @ onward * factors[:-1]
-    marginals = forward * backward
+        expected[:-1] += forward[earlier].T @ (onward * worth[here]) * factors[:-1]
+    marginals = forward * backward * worth
     expected[-1] = marginals[: sizes[0]].sum(axis=0)
-    return float(np.log(scales).sum() + peaks.sum(dtype=float)), marginals, expected
+    return float(((np.log(scales) + peaks) * worth).sum()), marginals, expected

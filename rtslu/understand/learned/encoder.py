@@ -13,6 +13,7 @@ from rtslu.understand.sentence import Sentence
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+LANGUAGES = ("en",)
 _FILES = {"encoder.onnx": "onnx/model_quantized.onnx", "tokenizer.json": "tokenizer.json"}
 _LAYERS = (1, 3)
 _MAX_PIECES = 500

@@ -13,6 +13,7 @@ from rtslu.understand.sentence import Sentence, SentenceReader
 
 Features = dict[str, float]
 _MIN_POSTERIOR = 0.004
+_FLATTENING = 0.4  # Recognizers are too sure of their first sentence.
 
 
 class Mention(NamedTuple):
@@ -31,9 +32,9 @@ class View(NamedTuple):
 def view_of(reader: SentenceReader, recognition: Recognition, situation: Situation) -> View:
     features: Features = defaultdict(float, dict.fromkeys(_context_features(situation.context), 1.0))
     mentions: dict[tuple[str, str], Mention] = {}
-    for rank, (hypothesis, mass) in enumerate(
-        zip(recognition.hypotheses, recognition.posteriors, strict=True)
-    ):
+    masses = [posterior**_FLATTENING for posterior in recognition.posteriors]
+    for rank, hypothesis in enumerate(recognition.hypotheses):
+        mass = masses[rank] / sum(masses)
         if rank and mass < _MIN_POSTERIOR:
             break
         sentence = reader.read(hypothesis.text, situation.now)
@@ -50,10 +51,17 @@ def view_of(reader: SentenceReader, recognition: Recognition, situation: Situati
                 f"@{sentence.lead(span.start)}..",
             ):
                 around[name] += mass
-    for (_, value), mention in mentions.items():
-        mass = min(mention.features["@"], 1.0)
-        mention.features.update(
-            {"@": 3 * mass, "@root": 3 * mass**0.5, "@absent": 1 - mass, f"@={value}": 0.5}
+    heard = {key: min(mention.features["@"], 1.0) for key, mention in mentions.items()}
+    for key, mass in heard.items():
+        rival = max((other for name, other in heard.items() if name[0] == key[0] and name != key), default=0)
+        mentions[key].features.update(
+            {
+                "@": 3 * mass,
+                "@root": 3 * mass**0.5,
+                "@absent": 1 - mass,
+                "@rival": 3 * rival,
+                f"@={key[1]}": 1,
+            }
         )
     return View(features, list(mentions.values()))
 

@@ -22,7 +22,8 @@ from rtslu.understand.learned.chain import slots_of
 from rtslu.understand.learned.classifier import Classifier, train_classifier
 from rtslu.understand.learned.crf import Crf, train_crf
 from rtslu.understand.learned.encoder import Encoder
-from rtslu.understand.learned.lessons import Lesson, lessons_of, slot_lists
+from rtslu.understand.learned.lessons import Lesson, Mishearing, Weighted, lessons_of, slot_lists
+from rtslu.understand.learned.network import MIN_TURNS, Network, train_network
 from rtslu.understand.learned.two_level import TwoLevel, train_two_level
 from rtslu.understand.sentence import SentenceReader
 
@@ -30,6 +31,7 @@ LEARNED_VERSION = 1
 _FILE = "models.npz"
 _SAMPLES_PER_RULE, _MIN_SAMPLES, _MAX_SAMPLES = 30, 300, 1500
 _MAX_REPEATS = 4
+_HABIT = 3  # The times that words must have been misheard for a value, to stand for it.
 _SAMPLE_TIME = datetime(2027, 1, 1, 12, tzinfo=UTC)  # Fixed, so that the samples are.
 _CACHED_DOMAINS = 50
 
@@ -41,22 +43,34 @@ class LearnedModels:
     two_levels: dict[str, TwoLevel]
     aliases: dict[str, str]  # From "slot words" to the value as JSON, where that is not the words themselves.
     encoder: Encoder | None = None
+    network: Network | None = None
 
     @classmethod
     def train(
-        cls, reader: SentenceReader, lessons: Sequence[Lesson], encoder: Encoder | None = None
+        cls,
+        reader: SentenceReader,
+        lessons: Sequence[Lesson],
+        encoder: Encoder | None = None,
+        noise: float = 0.0,
     ) -> "LearnedModels":
+        """`noise` is the share of a lesson's weight that goes to what recognizers heard."""
+        mix = [one for lesson in lessons for one in lesson.mixed(noise)]
         by_intent = defaultdict(list)
-        for lesson in lessons:
-            for intent in {frame.intent for frame in lesson.frames} if lesson.sentence.words else ():
-                by_intent[intent].append(lesson)
-        tagged = {intent: own for intent, own in sorted(by_intent.items()) if slots_of(own, intent)}
+        for one in _merged(mix):
+            for intent in {frame.intent for frame in one.lesson.frames}:
+                by_intent[intent].append(one)
+        tagged = {
+            intent: own
+            for intent, own in sorted(by_intent.items())
+            if slots_of([one.lesson for one in own], intent)
+        }
         return cls(
-            train_classifier(lessons, slot_lists(reader)),
+            train_classifier(mix, slot_lists(reader)),
             {intent: train_crf(own, intent, encoder) for intent, own in tagged.items()},
             {intent: train_two_level(own, intent) for intent, own in tagged.items()},
-            _aliases(lessons),
+            _aliases([one.lesson for one in mix]),
             encoder,
+            train_network(mix) if noise and sum(bool(one.heard) for one in lessons) >= MIN_TURNS else None,
         )
 
     @classmethod
@@ -106,6 +120,7 @@ class LearnedModels:
             "crfs": {intent: described(model) for intent, model in self.crfs.items()},
             "two_levels": {intent: described(model) for intent, model in self.two_levels.items()},
             "aliases": self.aliases,
+            "network": self.network and described(self.network),
             "has_encoder": self.encoder is not None,
         }
         with atomic_path(path) as draft, draft.open("wb") as file:
@@ -132,6 +147,7 @@ class LearnedModels:
             {intent: TwoLevel(**values(stored)) for intent, stored in index["two_levels"].items()},
             index["aliases"],
             Encoder.load(path.parent) if index["has_encoder"] else None,
+            Network(**values(index["network"])) if index.get("network") else None,
         )
 
 
@@ -150,12 +166,26 @@ def alias_key(slot: str, words: Sequence[str]) -> str:
     return " ".join([slot, *words])
 
 
+def _merged(mix: Sequence[Weighted]) -> list[Weighted]:
+    """People repeat themselves, and recognizers are often right: equal sentences are tagged once."""
+    merged: dict[object, Weighted] = {}
+    for lesson, weight in mix:
+        if lesson.sentence.words:
+            key = lesson.sentence.text, *lesson.segments, *(frame.intent for frame in lesson.frames)
+            merged[key] = Weighted(lesson, weight + (merged[key].weight if key in merged else 0))
+    return list(merged.values())
+
+
 def _aliases(lessons: Sequence[Lesson]) -> dict[str, str]:
-    values: dict[str, Counter[str | None]] = defaultdict(Counter)
+    values: dict[str, Counter[str | None]] = defaultdict(
+        Counter
+    )  # A transcript counts as _HABIT mishearings.
     for lesson in lessons:
         sentence = lesson.sentence
         for start, end, (_, slot, value) in lesson.segments:
             if not any(span[:2] == (start, end) for span in sentence.spans):
                 as_said = json.loads(value) == sentence.written(start, end)
-                values[alias_key(slot, sentence.words[start:end])][None if as_said else value] += 1
-    return {key: usual for key, seen in values.items() if (usual := seen.most_common(1)[0][0])}
+                seen = values[alias_key(slot, sentence.words[start:end])]
+                seen[None if as_said else value] += 1 if isinstance(lesson, Mishearing) else _HABIT
+    usual = {key: seen.most_common(1)[0] for key, seen in values.items()}
+    return {key: value for key, (value, count) in usual.items() if value and count >= _HABIT}

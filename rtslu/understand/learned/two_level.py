@@ -12,7 +12,7 @@ from rtslu.domain.ngram import BEGIN, END
 from rtslu.understand.learned.chain import Scores, Tagging, constraints, decode, labels_of, slots_of
 from rtslu.understand.learned.encoder import Encoder
 from rtslu.understand.learned.features import classed
-from rtslu.understand.learned.lessons import Lesson
+from rtslu.understand.learned.lessons import Weighted
 from rtslu.understand.sentence import Sentence
 
 _VOCABULARY = 5000  # The words that an unseen one might have been.
@@ -64,26 +64,27 @@ def _events(before: str, word: str) -> tuple[str, str, str, str]:
     return f"{before} {word}", f"{before} ", f"{before}  ", f" {word}"
 
 
-def train_two_level(lessons: Sequence[Lesson], intent: str) -> TwoLevel:
-    slots = slots_of(lessons, intent)
+def train_two_level(mix: Sequence[Weighted], intent: str) -> TwoLevel:
+    slots = slots_of([one.lesson for one in mix], intent)
     size = len(slots) + 1
     counts: dict[str, list[float]] = {" ": [0.0] * size, "  ": [1.0] * size}
     concept_counts = np.zeros((size + 1, size + 1), np.float32)
-    for lesson in lessons:
+    for lesson, weight in mix:
         runs: list[tuple[int, list[str]]] = []
         for word, label in zip(classed(lesson.sentence), labels_of(lesson, intent, slots), strict=True):
             if label % 2 or not runs or runs[-1][0] != (label + 1) // 2:
                 runs.append(((label + 1) // 2, []))
             runs[-1][1].append(word)
         for move in pairwise([size, *(concept for concept, _ in runs), size]):
-            concept_counts[move] += 1
+            concept_counts[move] += weight
         for concept, words in runs:
             for pair in pairwise([BEGIN, *words, END]):
                 both, history, kinds, alone = (counts.setdefault(key, [0.0] * size) for key in _events(*pair))
-                kinds[concept] += not both[concept]
-                counts["  "][concept] += not alone[concept]
+                # An event counts as seen to the extent that its weights add up to one.
+                kinds[concept] += min(weight, max(1 - both[concept], 0))
+                counts["  "][concept] += min(weight, max(1 - alone[concept], 0))
                 for row in (both, history, alone, counts[" "]):
-                    row[concept] += 1
+                    row[concept] += weight
     return TwoLevel(
         slots, list(counts), np.array([*counts.values(), [0.0] * size], np.float32), concept_counts
     )

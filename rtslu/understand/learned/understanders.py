@@ -29,8 +29,8 @@ class _Found(NamedTuple):
     filler: Filler
 
 
-def learned_understanders(models: LearnedModels, reader: SentenceReader) -> list[Understander]:
-    concepts = _Concepts(models, reader)
+def learned_understanders(concepts: "Concepts") -> list[Understander]:
+    models = concepts.models
     return [
         _Tagger("crf", models.crfs, concepts),
         _Tagger("two-level", models.two_levels, concepts),
@@ -38,7 +38,7 @@ def learned_understanders(models: LearnedModels, reader: SentenceReader) -> list
     ]
 
 
-class _Concepts:
+class Concepts:
     """The classifier as a model of its own. The taggers take their intents from it."""
 
     name = "classifier"
@@ -46,6 +46,7 @@ class _Concepts:
     def __init__(self, models: LearnedModels, reader: SentenceReader) -> None:
         self.models, self.reader, self.lists = models, reader, slot_lists(reader)
         self._last: tuple[Recognition, Situation, Verdict] | None = None
+        self._intents: tuple[str, set[str]] = "", set()  # The last context, and the intents that it allows.
 
     def verdict(self, recognition: Recognition, situation: Situation) -> Verdict:
         last = self._last
@@ -53,6 +54,22 @@ class _Concepts:
             verdict = self.models.classifier.judge(view_of(self.reader, recognition, situation), self.lists)
             last = self._last = recognition, situation, verdict
         return last[2]
+
+    def beliefs(self, recognition: Recognition, situation: Situation) -> dict[Concept, float]:
+        """The chance of every concept that may stand in a frame, given or not."""
+        verdict, slotless = self.verdict(recognition, situation), self.models.classifier.slotless
+        chances = {one: chance for one, chance in verdict.chances().items() if one[1] or one[0] in slotless}
+        second = self.models.network.chances(verdict.view.features) if self.models.network else {}
+        for concept, chance in second.items():
+            if concept in chances:
+                chances[concept] = (chances[concept] + chance) / 2
+            elif chance > _WORTH_TAGGING and self.has_value(concept):
+                chances[concept] = chance
+        return {one: chance for one, chance in chances.items() if self._in_force(one[0], situation)}
+
+    def has_value(self, concept: Concept) -> bool:
+        """Whether a list of the slot has this value now. What was learned by heart may have been retired."""
+        return any(concept[2] in self.reader.grammar.values(name) for name in self.lists.get(concept[:2], ()))
 
     def understand(self, recognition: Recognition, situation: Situation) -> Reading | None:
         verdict, best = self.verdict(recognition, situation), recognition.hypotheses[0]
@@ -69,11 +86,7 @@ class _Concepts:
         frames = self.frames(verdict, self.reader.read(best.text, situation.now), intents, found, situation)
         if not frames:
             return None
-        known = (
-            {(intent, "", ""): chance for intent, chance in verdict.intents.items()}
-            | verdict.wordless
-            | chances
-        )
+        known = verdict.chances()
         support = certainty(verdict, [frame.intent for frame in frames]) * math.prod(
             max(chance, 1 - chance) for _, chance, _ in verdict.mentioned
         )
@@ -116,9 +129,9 @@ class _Concepts:
 
     def _in_force(self, intent: str, situation: Situation) -> bool:
         grammar = self.reader.grammar
-        return not grammar.rules or any(
-            rule.intent == intent for rule in grammar.within(situation.context).rules
-        )
+        if self._intents[0] != situation.key:
+            self._intents = situation.key, {rule.intent for rule in grammar.within(situation.context).rules}
+        return not grammar.rules or intent in self._intents[1]
 
 
 def certainty(verdict: Verdict, intents: list[str]) -> float:
@@ -130,7 +143,7 @@ def certainty(verdict: Verdict, intents: list[str]) -> float:
 
 
 class _Tagger:
-    def __init__(self, name: str, taggers: Mapping[str, Crf | TwoLevel], concepts: _Concepts) -> None:
+    def __init__(self, name: str, taggers: Mapping[str, Crf | TwoLevel], concepts: Concepts) -> None:
         self.name = name
         self._taggers, self._concepts = taggers, concepts
 
@@ -177,9 +190,10 @@ class _Tagger:
             if span and span[:2] not in used:
                 used.add(span[:2])
                 yield _Found(start, intent, (slot, span.meaning.value, sentence.evidence(span)))
-            elif not span and not is_listed(self._concepts.reader.grammar, lists):
+            elif not span:
                 alias = self._concepts.models.aliases.get(alias_key(slot, sentence.words[start:end]))
-                written = sentence.written(start, end)
-                yield _Found(
-                    start, intent, (slot, json.loads(alias) if alias else written, Evidence(written))
-                )
+                written, grammar = sentence.written(start, end), self._concepts.reader.grammar
+                # A habitual mishearing stands for its value only while the list still has that.
+                if not is_listed(grammar, lists) or self._concepts.has_value((intent, slot, alias or "")):
+                    value = json.loads(alias) if alias else written
+                    yield _Found(start, intent, (slot, value, Evidence(written)))

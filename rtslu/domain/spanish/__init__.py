@@ -1,0 +1,1 @@
+"""What is particular to Spanish. Words are written here as they are compared: without accents."""

@@ -1,0 +1,61 @@
+"""Which engines run, given the options and the domain's language."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from rtslu.domain.tree import Domain
+from rtslu.pipeline.options import Options
+from rtslu.recognize.light.dictionary import LANGUAGES
+from rtslu.recognize.neural.models import is_custom, open_model, prepare_model
+from rtslu.recognize.whisper.store import ensure_whisper, is_installed
+
+
+@dataclass(frozen=True)
+class EngineSpec:
+    name: str
+    factory: str  # "module:Class". Only the worker imports it.
+    arguments: tuple[object, ...]
+    recognizers: tuple[str, ...]
+    streaming: bool = False
+    probes: bool = True  # Whether it is quick and near enough to look for urgent commands in mid-turn.
+    slowness: float = 0.0  # Until it has been measured: see Supervisor.
+    niceness: int = 0
+
+
+def engine_names(domain: Domain, options: Options) -> tuple[str, ...]:
+    """The most accurate last. Nothing is downloaded for a language that it does not speak."""
+    if options.engine == "whisper":
+        return ("whisper",)
+    has_light = domain.language.code in LANGUAGES
+    if options.engine == "light":
+        domain.require_speaker(LANGUAGES, "the light engine")
+        return ("light",)
+    if options.model_dir and is_custom(options.model_dir):
+        domain.require_speaker(
+            prepare_model(options.model_dir)[1].languages, f"the model in {options.model_dir}"
+        )
+    elif not has_light and not options.remote:
+        if options.engine == "both" and is_installed():
+            return ("whisper",)
+        domain.require_speaker(LANGUAGES, "the light or the default neural engine")
+    return ("light", "neural") if has_light and options.engine == "both" else ("neural",)
+
+
+def engine_spec(name: str, options: Options, is_backup: bool) -> EngineSpec:
+    """Fetches the engine's model, if need be."""
+    if name == "light":
+        # As the backup, it must not take a core from the pass that the turn is waiting for.
+        niceness = 10 * (is_backup and not options.remote)
+        factory = "rtslu.recognize.light.engine:LightEngine"
+        return EngineSpec(name, factory, (), ("grammar", "ngram"), streaming=True, niceness=niceness)
+    if name == "whisper":
+        factory, folder = (
+            "rtslu.recognize.whisper.engine:WhisperEngine",
+            ensure_whisper(options.whisper_model),
+        )
+        return EngineSpec(name, factory, (folder,), ("open",), probes=False, slowness=1.0)
+    model = options.remote or partial(open_model, prepare_model(options.model_dir)[0])
+    factory = "rtslu.recognize.neural.engine:NeuralEngine"
+    return EngineSpec(
+        name, factory, (model, options.lm), ("grammar", "ngram", "open"), probes=not options.remote
+    )

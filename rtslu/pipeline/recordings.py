@@ -1,0 +1,78 @@
+"""Whole recordings, one turn each, through a session's engines."""
+
+import asyncio
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from rtslu.audio.files import read_audio
+from rtslu.audio.sources import Samples
+from rtslu.audio.vad import Vad
+from rtslu.errors import AudioError
+from rtslu.frames import Context, Result, Situation
+from rtslu.hypotheses import Recognition
+from rtslu.pipeline.clips import MAX_CLIP_SECONDS, Clip, cut_turn
+from rtslu.pipeline.engines import Round
+from rtslu.pipeline.session import Session
+from rtslu.pipeline.supervisor import Take
+from rtslu.pipeline.tasks import in_thread
+from rtslu.select.interpreter import is_sure
+
+Recording = Path | str | Samples  # An array is 16 kHz mono.
+
+
+class Recordings:
+    """Several may be in flight at once."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._vad = Vad()
+        self._cutting = asyncio.Lock()
+
+    async def understand(self, recording: Recording, context: Context, explain: bool = False) -> Result:
+        try:
+            async with self._cutting:
+                clip = await in_thread(lambda: cut_turn(_samples_of(recording), self._vad))
+        except AudioError as error:
+            result = Result(status="error", message=str(error))
+        else:
+            if isinstance(clip, Clip):
+                result = await self._hear(clip, context, explain)
+            else:
+                result = Result(status="rejected", reason=clip)
+        options = self._session.options
+        source = str(recording) if isinstance(recording, Path | str) else "array"
+        return replace(result, site=options.site, lifetime=options.lifetime, source=source, context=context)
+
+    async def _hear(self, clip: Clip, context: Context, explain: bool) -> Result:
+        engines, options, interpreter = (
+            self._session.engines,
+            self._session.options,
+            self._session.loaded.interpreter,
+        )
+
+        def decide(recognitions: list[Recognition]) -> Result:
+            if not recognitions:
+                return Result(status="rejected", reason="timeout")
+            return interpreter.decide(recognitions, Situation(context), options.min_confidence, explain)
+
+        take, began = Take(context, [clip.audio]), time.monotonic()
+        deadline = await engines.deadline(take, None)
+        # With no hurry, the backup's work is spent only on the turns that need it.
+        async with Round(engines, take, deadline, eager=explain or deadline is not None) as asking:
+            result = decide([] if explain else await asking.most_accurate())
+            if result.reason == "timeout" or not is_sure(result.confidence):
+                hearing = await asking.all()
+                result = replace(decide(list(hearing.recognitions)), late=hearing.late)
+        latency_ms = round(1000 * (time.monotonic() - began))
+        return replace(result, speech=clip.speech, level_db=clip.level_db, latency_ms=latency_ms)
+
+
+def _samples_of(recording: Recording) -> Samples:
+    if isinstance(recording, Path | str):
+        return read_audio(recording, MAX_CLIP_SECONDS)
+    if recording.ndim != 1 or recording.dtype.kind != "f" or not np.isfinite(recording).all():
+        raise AudioError("array: not one row of finite floats. Give 16 kHz mono samples from -1 to 1.")
+    return recording.astype(np.float32, copy=False)

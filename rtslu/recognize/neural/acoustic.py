@@ -1,0 +1,46 @@
+"""The seam at the acoustic model: a stateless function from audio to log-probabilities."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rtslu.audio.sources import Samples
+
+LogProbs = NDArray[np.float32]  # [frames, pieces + blank]
+Listen = Callable[[Samples], LogProbs]
+
+
+@dataclass(frozen=True)
+class ModelCard:
+    identity: str  # An adaptation fits only the model that it was trained on.
+    pieces: tuple[str, ...]  # What each output spells, in lower case, with a space between words.
+    frame_ms: float
+    languages: tuple[str, ...]
+
+
+class AcousticModel(Protocol):
+    @property
+    def card(self) -> ModelCard: ...
+
+    @property
+    def is_known(self) -> bool:
+        """Whether `card` can be had without waiting."""
+
+    def log_probs(self, samples: Samples) -> LogProbs:
+        """Raises Cancelled if `cancel` has been called since `resume`."""
+
+    def cancel(self) -> None: ...
+
+    def resume(self) -> None: ...
+
+
+def to_pcm(samples: Samples) -> NDArray[np.int16]:
+    """Every model hears 16 bits and answers in half floats, so a remote or cached pass equals a local one."""
+    return (samples * 32768).round().clip(-32768, 32767).astype("<i2")
+
+
+def from_pcm(pcm: NDArray[np.int16]) -> Samples:
+    return np.divide(pcm, 32768, dtype=np.float32)

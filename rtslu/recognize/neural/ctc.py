@@ -1,0 +1,37 @@
+"""A known sentence under CTC, summed over its alignments and over every way to spell it in pieces."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rtslu.recognize.trellis import Trellis
+
+
+class Spelling(NamedTuple):
+    trellis: Trellis
+    pieces: NDArray[np.intp]  # Of each state.
+
+    def log_likelihood(self, log_probs: NDArray[np.float32]) -> float:
+        return self.trellis.log_likelihood(log_probs[:, self.pieces])
+
+
+class Speller:
+    def __init__(self, pieces: Sequence[str]) -> None:
+        self._numbers = {piece: number for number, piece in enumerate(pieces)}
+        self._blank, self._longest = len(pieces), max(map(len, pieces))
+
+    def spell(self, text: str) -> Spelling:
+        letters = f" {text} " if text else " "
+        # A state reads letters[start:end]; a blank reads none.
+        states = [(at, at, self._blank) for at in range(len(letters) + 1)] + [
+            (start, end, self._numbers[letters[start:end]])
+            for start in range(len(letters))
+            for end in range(start + 1, min(start + self._longest, len(letters)) + 1)
+            if letters[start:end] in self._numbers
+        ]
+        starts, ends, pieces = np.array(states).T
+        moves = (ends[:, None] == starts) & (pieces[:, None] != pieces) | np.eye(len(states), dtype=bool)
+        # Some models write a space before a word, and some after it.
+        return Spelling(Trellis(1.0 * (starts <= 1), 1.0 * moves, 1.0 * (ends >= len(letters) - 1)), pieces)

@@ -1,0 +1,68 @@
+"""An acoustic model under onnxruntime."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+
+from rtslu.audio.sources import SAMPLE_RATE, Samples
+from rtslu.errors import ModelError
+from rtslu.recognize.engine import Cancelled
+from rtslu.recognize.neural.acoustic import LogProbs, ModelCard, from_pcm, to_pcm
+
+_MAX_THREADS = 4  # Beyond this a pass waits for memory, not for arithmetic.
+_MIN_SAMPLES = SAMPLE_RATE * 80 // 1000
+_FLOOR = -1000.0  # Half floats overflow, and a masked output may be minus infinity.
+
+
+class OnnxModel(ABC):
+    is_known = True
+
+    def __init__(self, card: ModelCard, graph: Path, threads: int | None) -> None:
+        self.card = card
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads or min(len(os.sched_getaffinity(0)), _MAX_THREADS)
+        # A spinning thread would take its core from the other engine.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        # A plan is kept for each input length, and no two turns have the same.
+        options.enable_mem_pattern = False
+        options.log_severity_level = 4  # A cancelled pass would be logged as an error.
+        self.resume()
+        try:
+            self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+            self.log_probs(np.zeros(SAMPLE_RATE // 4, np.float32))  # The first pass pages the weights in.
+        except ModelError:
+            raise
+        except Exception as error:  # The runtime's errors share no other base class.
+            raise self._unusable(str(error).partition("\n")[0]) from None
+
+    def log_probs(self, samples: Samples) -> LogProbs:
+        if len(samples) < _MIN_SAMPLES:
+            return np.zeros((0, len(self.card.pieces) + 1), np.float32)
+        try:
+            output = self._session.run(None, self._inputs(from_pcm(to_pcm(samples))), self._run)[0][0]
+        except Exception:
+            if self._run.terminate:
+                raise Cancelled from None
+            raise
+        return np.maximum(self._normalised(output), _FLOOR).astype(np.float16).astype(np.float32)
+
+    def cancel(self) -> None:
+        self._run.terminate = True
+
+    def resume(self) -> None:
+        self._run = onnxruntime.RunOptions()
+
+    def _normalised(self, output: LogProbs) -> LogProbs:
+        return output
+
+    @abstractmethod
+    def _inputs(self, samples: Samples) -> Mapping[str, NDArray[Any]]: ...
+
+    @abstractmethod
+    def _unusable(self, cause: str) -> ModelError: ...

@@ -1,0 +1,1 @@
+"""The Whisper engine, for languages with no CTC model at hand."""

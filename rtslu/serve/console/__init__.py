@@ -1,0 +1,1 @@
+"""The web console: watch, try, label and improve."""
