@@ -59,7 +59,7 @@ def start(tmp_path_factory):
     sites = []
 
     def launch(*arguments, env=None, command="listen"):
-        sites.append(Site(tmp_path_factory.mktemp("site"), *arguments, env=env, command=command))
+        sites.append(Site(tmp_path_factory.mktemp("site"), *arguments, env=env, command=(RTSLU, command)))
         return sites[-1]
 
     yield launch

@@ -20,6 +20,7 @@ from rtslu.train.run import EncoderUse, Plan, train_folder
 _FIGURES = {
     "exact": "exact frames",
     "false_accepts": "false accepts",
+    "decoys": "decoys accepted",
     "wer": "WER",
     "perplexity": "perplexity",
 }

@@ -28,7 +28,7 @@ from rtslu.recognize.neural.models import prepare_model
 from rtslu.storage import atomic_path
 
 T = TypeVar("T")
-_CHUNK = 6  # Recordings in a job.
+_CHUNK = 5  # Recordings in a job.
 _MAX_LOCAL_WORKERS = 4  # Each holds a copy of the acoustic model.
 _CONNECT_SECONDS = 20
 

@@ -4,6 +4,7 @@ from rtslu.frames import Value
 from rtslu.select.logistic import sigmoid
 from rtslu.select.selector import Contender, Judgement, Scored
 from rtslu.select.slate import DOUBT, HEARD_DOUBT
+from rtslu.understand.doubts import DOUBTS
 
 
 def explanation(judgement: Judgement, unweighed: list[Scored], threshold: float) -> dict[str, Value]:
@@ -42,7 +43,7 @@ def _candidate(one: Scored) -> dict[str, Value]:
 
 def _doubts(contender: Contender) -> list[str]:
     names = (name for name in contender.backers[0].features if name.startswith((DOUBT, HEARD_DOUBT)))
-    return sorted({name.partition(DOUBT)[2] for name in names})
+    return sorted(name.replace(DOUBT, "") for name in names)
 
 
 def _why(contenders: list[Contender], modules: int, threshold: float) -> str:
@@ -57,7 +58,7 @@ def _why(contenders: list[Contender], modules: int, threshold: float) -> str:
         if others
         else "No module gave another.",
     ]
-    if doubts := _doubts(winner):
+    if doubts := [name for name in _doubts(winner) if name in DOUBTS]:
         sentences.append(f"Doubts: {', '.join(doubts)}.")
     if winner.veto:
         sentences.append(f"It is vetoed as {winner.veto.partition(DOUBT)[2]}.")

@@ -13,6 +13,7 @@ from rtslu.select.slate import Candidate, Meaning, Slate
 
 # The right answers that a veto must have struck, and their share of all that it struck.
 _REFUTES, _REFUTES_NEGATION = (3, 0.2), (8, 0.3)
+_HABIT = 8, 0.05  # Or their share of all turns, even if most modules were wrong on them.
 _MIN_OUT_OF_DOMAIN = 5
 _FOLDS = 3
 
@@ -61,9 +62,17 @@ def lift_vetoes(selector: Selector, examples: Sequence[Example]) -> Selector:
     def holds(veto: str) -> bool:
         cases = [one.meaning == truth for one, truth in favourites if one.features.get(veto)]
         least, share = _REFUTES_NEGATION if veto.endswith("negated") else _REFUTES
-        return sum(cases) < max(least, share * len(cases))
+        lost = sum(_strikes_the_truth(veto, example) for example in examples)
+        return sum(cases) < max(least, share * len(cases)) and lost < max(
+            _HABIT[0], _HABIT[1] * len(examples)
+        )
 
     return replace(selector, vetoes=tuple(filter(holds, selector.vetoes)))
+
+
+def _strikes_the_truth(veto: str, example: Example) -> bool:
+    right = [one for one in example.slate.candidates if one.reading and one.meaning == example.truth]
+    return bool(right) and all(one.features.get(veto) for one in right)
 
 
 class _SettingFit:

@@ -1,6 +1,6 @@
 """Training on audio: adapts the engines, and hears each turn through models that have not learned from it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from rapidfuzz.distance import Levenshtein
@@ -15,13 +15,14 @@ from rtslu.evaluate.turns import Tracker, Turn
 from rtslu.frames import Value, concepts_of, meaning_of
 from rtslu.recognize.engine import LIGHT_MODEL, Arrays, Setup
 from rtslu.select.interpreter import Interpreter
-from rtslu.train.adapters import Adapted, Halves, adapt_light, adapt_neural
+from rtslu.train.adapters import Halves, adapt_light, adapt_neural
 from rtslu.train.trials import Mark, Trial
 from rtslu.train.workshop import thinned
 from rtslu.understand.sentence import SentenceReader
 
 LM_FOLDS = 10
-_TRIAL_TURNS, _DECOYS = 50, 15  # From each half.
+_TRIAL_TURNS, _DECOYS = 35, 10  # From each half.
+_BACKUP_TURNS = 10  # From each fold. The backup engine's few weights need no more, and it is slow.
 _MAX_UNSUPERVISED, _CONFIDENT = 1000, 0.95
 _ADAPTERS = {"light": adapt_light, "neural": adapt_neural}
 
@@ -68,42 +69,49 @@ class Acoustics:
         for number, fold in self._track(enumerate(self._folds), "Recognizing folds", len(self._folds)):
             labelled = [one for one in fold if one.frames is not None]
             setup = self._setup(self._grammar, fold, self._by_half[number % 2])
-            results = self._decoder.hear(setup, labelled, self._engines)
-            turns += [Turn(one, heard.recognitions, heard.reason) for one, heard in results]
+            by_backup = thinned(labelled, _BACKUP_TURNS) if self._engines[1:] else []
+            backups = {
+                one.place: heard for one, heard in self._decoder.hear(setup, by_backup, self._engines[:-1])
+            }
+            for one, heard in self._decoder.hear(setup, labelled, self._engines[-1:]):
+                turns.append(
+                    Turn(one, backups.get(one.place, Heard()).recognitions + heard.recognitions, heard.reason)
+                )
         return turns
 
     def _adapt(self, engine: str, taught: Halves, guessed: list[Utterance]) -> None:
         model = LIGHT_MODEL if engine == "light" else self._decoder.card.identity
         before, trials = self._marks(engine, [{}, {}]), []
-        for adapted in self._track(
-            self._candidates(engine, taught, guessed), f"Adapting the {engine} engine", 0
-        ):
-            by_half = [{model: arrays} if arrays else {} for arrays in reversed(adapted.halves)]
-            trial = Trial(f"{engine} engine, by {adapted.method}", before, self._marks(engine, by_half))
-            trials.append((trial, adapted, by_half))
+        ways = [
+            ("", taught),
+            *([(", with confident turns", self._dealt(taught, guessed))] if guessed else []),
+        ]
+        for suffix, halves in self._track(ways, f"Adapting the {engine} engine", len(ways)):
+            for adapted in _ADAPTERS[engine](self._decoder, self._grammar.domain, halves):
+                by_half = [{model: arrays} if arrays else {} for arrays in reversed(adapted.halves)]
+                trial = Trial(
+                    f"{engine} engine, by {adapted.method}{suffix}", before, self._marks(engine, by_half)
+                )
+                trials.append((trial, adapted, by_half))
+                if trial.is_better:
+                    break
         best = max((one for one in trials if one[0].is_better), key=lambda one: one[0].gain, default=None)
         if best and (whole := best[1].whole()):
             self.adaptations[model] = whole
             self._by_half = [old | new for old, new in zip(self._by_half, best[2], strict=True)]
         self.reports += [one[0].report(one is best and model in self.adaptations) for one in trials]
 
-    def _candidates(self, engine: str, taught: Halves, guessed: list[Utterance]) -> Iterator[Adapted]:
-        adapter, domain = _ADAPTERS[engine], self._grammar.domain
-        yield from adapter(self._decoder, domain, taught)
-        if guessed:
-            # A guess may teach a half only if it has no speaker or session of the other.
-            first = [one for one in guessed if not _shares_names(one, _names(self._halves[1]))]
-            second = [one for one in guessed if not _shares_names(one, _names(self._halves[0]))]
-            shared = {one.place for one in first} & {one.place for one in second}
-            dealt = set(sorted(shared)[::2])
-            more = (
-                [one for one in first if one.place not in dealt],
-                [one for one in second if one.place in dealt or one.place not in shared],
+    def _dealt(self, taught: Halves, guessed: list[Utterance]) -> Halves:
+        """A turn may teach a half only if it has no speaker or session of the other."""
+        halves, names = [list(half) for half in taught], [_names(half) for half in self._halves]
+        for one in guessed:
+            allowed = (
+                half
+                for half, others in zip(halves, reversed(names), strict=True)
+                if not _shares_names(one, others)
             )
-            *_, last = adapter(
-                self._decoder, domain, [[*own, *extra] for own, extra in zip(taught, more, strict=True)]
-            )
-            yield last._replace(method=f"{last.method}, with {sum(map(len, more))} confident turns")
+            min(allowed, key=len, default=[]).append(one)
+        return halves
 
     def _confident(self, unlabelled: Sequence[Utterance]) -> list[Utterance]:
         """With the words that were surely heard as their transcripts."""
@@ -132,7 +140,7 @@ class Acoustics:
             marks += [_mark(self._untrained, one, heard) for one, heard in results]
             narrowed, decoys = self._decoys(half)
             results = self._decoder.hear(replace(setup, grammar=narrowed.grammar), decoys, (engine,))
-            marks += [_mark(narrowed, one, heard) for one, heard in results]
+            marks += [_mark(narrowed, one, heard)._replace(is_decoy=True) for one, heard in results]
         return marks
 
     def _decoys(self, half: Sequence[Utterance]) -> tuple[Interpreter, list[Utterance]]:

@@ -14,8 +14,9 @@ from rtslu.recognize.light.mixtures import Mixtures, shipped_mixtures
 from rtslu.recognize.light.pronounce import pronounce, say_words
 from rtslu.recognize.light.statistics import Scorer, Spoken, Statistics, cepstra_of
 from rtslu.recognize.neural.adaptation import Transcribed, train_map
+from rtslu.train.workshop import thinned
 
-MIN_EM_TURNS = 100
+_MIN_EM_TURNS, _MAX_NEURAL_TURNS = 100, 2500
 _JOB_TURNS = 45
 
 Halves = Sequence[Sequence[Utterance]]
@@ -27,10 +28,8 @@ class Adapted(NamedTuple):
     whole: Callable[[], Arrays | None]  # Worth computing only for the method that wins.
 
 
-def adapt_light(
-    decoder: Decoder, domain: Domain, halves: Halves, with_em: bool | None = None
-) -> Iterator[Adapted]:
-    """MLLR and then, with enough data, EM from there. The halves' statistics add up to the whole's."""
+def adapt_light(decoder: Decoder, domain: Domain, halves: Halves) -> Iterator[Adapted]:
+    """With enough data, EM from the MLLR model; then MLLR alone. The halves' statistics add up."""
     said = [[domain.language.spoken(one.text or "") for one in half] for half in halves]
     lexicon = pronounce({word for half in said for words in half for word in words}, domain.pronounce)
     turns = []
@@ -52,31 +51,29 @@ def adapt_light(
     shipped = shipped_mixtures()
     second = gather([mllr(shipped, one) for one in gather([shipped] * len(turns))])
     moved, all_moved = [mllr(shipped, one) for one in second], mllr(shipped, reduce(add, second))
-    yield Adapted("MLLR", [one.arrays() for one in moved], all_moved.arrays)
-    if sum(map(len, turns)) >= MIN_EM_TURNS if with_em is None else with_em:
+    if sum(map(len, turns)) >= _MIN_EM_TURNS:
         third = gather([reestimate(*pair) for pair in zip(moved, second, strict=True)])
         # Each half's Gaussians have drifted their own way, so the whole needs a step of its own.
         first_step = reestimate(all_moved, reduce(add, second))
         yield Adapted(
             "MLLR and EM",
             [reestimate(*pair).arrays() for pair in zip(moved, third, strict=True)],
-            lambda: reestimate(
-                all_moved, reduce(add, gather([first_step] * len(turns)) if turns[1:] else third)
-            ).arrays(),
+            lambda: reestimate(all_moved, reduce(add, gather([first_step] * len(turns)))).arrays(),
         )
+    yield Adapted("MLLR", [one.arrays() for one in moved], all_moved.arrays)
 
 
 def adapt_neural(decoder: Decoder, domain: Domain, halves: Halves) -> Iterator[Adapted]:
-    def fit(utterances: Sequence[Utterance]) -> Arrays | None:
-        passes = (
-            (decoder.log_probs(one), " ".join(domain.language.spoken(one.text or ""))) for one in utterances
-        )
-        return train_map((Transcribed(found, text) for found, text in passes if found is not None), pieces)
+    def transcribed(half: Sequence[Utterance]) -> Iterator[Transcribed]:
+        for one in thinned(half, _MAX_NEURAL_TURNS // 2):
+            if (log_probs := decoder.log_probs(one)) is not None:
+                yield Transcribed(log_probs, " ".join(domain.language.spoken(one.text or "")))
 
-    pieces = decoder.card.pieces
-    yield Adapted(
-        "an affine map", [fit(half) for half in halves], lambda: fit([one for half in halves for one in half])
+    first, second = (list(transcribed(half)) for half in halves)
+    whole, *parts = decoder.map(
+        train_map, ((turns, decoder.card.pieces) for turns in (first + second, first, second))
     )
+    yield Adapted("an affine map", parts, lambda: whole)
 
 
 def _gather(model: Mixtures, turns: list[Spoken]) -> Statistics:

@@ -27,7 +27,7 @@ from rtslu.select.interpreter import untrained_interpreter
 from rtslu.train.acoustics import Acoustics
 from rtslu.train.allocation import DEFAULT_ALLOCATION, Allocation, train_allocated
 from rtslu.train.vetting import vet_trigram, vet_understanding
-from rtslu.train.workshop import Workshop
+from rtslu.train.workshop import Workshop, thinned
 from rtslu.understand.learned.encoder import LANGUAGES, Encoder
 from rtslu.understand.learned.lessons import is_listed, lessons_of, slot_lists
 from rtslu.understand.sentence import SentenceReader
@@ -69,13 +69,8 @@ def train_folder(
     heard = {turn.utterance.place: turn for turn in (acoustics.turns() if acoustics else ())}
     turns = [heard.get(one.place) or Turn(one, one.recognitions()) for one in labelled]
     turns = [turn for turn in turns if grammar.rules or turn.recognitions]
-    # Without a grammar or such turns, nothing would ever have shown the models what is no command.
-    needs_chatter = not grammar.rules and all(one.frames for one in labelled)
-    chatter = grammar.language.chatter[: len(turns) * needs_chatter]
-    others = [
-        Utterance(text=text, frames=(), session=f"chatter {at // 6}") for at, text in enumerate(chatter)
-    ]
-    turns += [Turn(one, one.recognitions()) for one in others]
+    chatter = _chatter(reader, labelled)
+    turns += [Turn(one, one.recognitions()) for one in chatter]
     may_encode = plan.encoder == "auto" and grammar.language.code in LANGUAGES
     wanted = plan.encoder == "on" or (may_encode and has_open_slots(reader, labelled))
     workshop = Workshop(reader, turns, Encoder.download() if wanted else None, track, plan.noise)
@@ -119,6 +114,18 @@ def _acoustics(
     acoustics = Acoustics(untrained_interpreter(grammar), spoken, transcripts, decoder, track)
     acoustics.adapt([one for one in lines if one.audio and not one.text and one.frames is None])
     return acoustics
+
+
+def _chatter(reader: SentenceReader, labelled: Sequence[Utterance]) -> list[Utterance]:
+    """Where no turn is out of domain, nothing else would show the models what is no command."""
+    if not all(one.frames for one in labelled):
+        return []
+    texts = list(reader.grammar.language.chatter[: len(labelled)])
+    if reader.outlines:  # The grammar has no trouble with small talk, unless a value is in it.
+        lessons = lessons_of(reader, thinned(labelled, len(texts)))
+        values = [one.sentence.written(start, end) for one in lessons for start, end, _ in one.segments[-1:]]
+        texts = [f"{text} {value}" for text, value in zip(texts, values, strict=False)]
+    return [Utterance(text=text, frames=(), session=f"chatter {at // 6}") for at, text in enumerate(texts)]
 
 
 def _language(tag: str | None, lines: Sequence[Utterance]) -> Language:

@@ -21,6 +21,7 @@ class Mark(NamedTuple):
     answer: Meaning
     word_errors: int = 0
     words: int = 0
+    is_decoy: bool = False  # So near a command that any better model accepts more of them.
 
     @property
     def is_false_accept(self) -> bool:
@@ -53,7 +54,7 @@ class Trial:
 
     @property
     def is_better(self) -> bool:
-        pairs = zip(self.before, self.after, strict=True)
+        pairs = (pair for pair in zip(self.before, self.after, strict=True) if not pair[0].is_decoy)
         return self.gain > 0 and not _rises([new.is_false_accept - old.is_false_accept for old, new in pairs])
 
     def report(self, kept: bool) -> dict[str, Value]:
@@ -66,10 +67,12 @@ def _rises(changes: Sequence[float]) -> bool:
 
 
 def _figures(marks: Sequence[Mark]) -> dict[str, Value]:
-    commands, others = [one for one in marks if one.truth], [one for one in marks if one.truth == ()]
+    commands, decoys = [one for one in marks if one.truth], [one for one in marks if one.is_decoy]
+    others = [one for one in marks if one.truth == () and not one.is_decoy]
     figures = {
         "exact": share(sum(one.truth == one.answer for one in commands), len(commands)),
         "false_accepts": share(sum(one.is_false_accept for one in others), len(others)),
+        "decoys": share(sum(one.is_false_accept for one in decoys), len(decoys)),
         "wer": share(sum(one.word_errors for one in marks), sum(one.words for one in marks)),
     }
     return {name: value for name, value in figures.items() if value is not None}

@@ -62,7 +62,7 @@ class Workshop:
     def modules(self, part: Part) -> Interpreter:
         """Trained on these turns and the grammar, with the default selector."""
         if part not in self._modules:
-            self._modules[part] = self._train(part, self.noise)
+            self._modules[part] = self.train(part, self.noise)
         return self._modules[part]
 
     def folds(self, part: Part, count: int) -> list[tuple[Part, Part]]:
@@ -99,7 +99,7 @@ class Workshop:
             examples += [Example(modules.slate(view, utterance.situation()), truth) for view in views]
         return examples
 
-    def _train(self, part: Part, noise: float) -> Interpreter:
+    def train(self, part: Part, noise: float) -> Interpreter:
         own = (self._lessons[at] for at in part)
         lessons = [*self._samples, *(one for one in own if one.heard or one.utterance.text is not None)]
         learned = LearnedModels.train(self.reader, lessons, self._encoder, noise)
@@ -114,7 +114,7 @@ class Workshop:
         rest, held = (thinned(side, _NOISE_TURNS) for side in splits[-1])
         scores: dict[float, float] = {}
         for noise in self.track(NOISE_SHARES, "Weighing clean against noisy text", len(NOISE_SHARES)):
-            models = self._train(tuple(rest), noise).learned_models
+            models = self.train(tuple(rest), noise).learned_models
             pairs = [
                 (meaning_of(lesson.frames), meaning_of(reading.frames if reading else ()))
                 for lesson in (self._lessons[at] for at in held)

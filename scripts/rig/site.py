@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -81,12 +82,16 @@ class Site:
     """The daemon. Its output goes to files in `folder`."""
 
     def __init__(
-        self, folder: Path, *arguments: object, env: dict[str, str] | None = None, command: str = "listen"
+        self,
+        folder: Path,
+        *arguments: object,
+        env: dict[str, str] | None = None,
+        command: Sequence[object] = (RTSLU, "listen"),
     ) -> None:
         self._output, self._log = folder / "output", folder / "log"
         with self._output.open("wb") as output, self._log.open("wb") as log:
             self.process = subprocess.Popen(
-                [RTSLU, command, *map(str, arguments)],
+                [*map(str, command), *map(str, arguments)],
                 stdin=subprocess.PIPE,
                 stdout=output,
                 stderr=log,

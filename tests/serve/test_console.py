@@ -10,11 +10,12 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from rtslu.corpus import read_corpus
 from rtslu.frames import Frame, describe_frames
 from rtslu.serve.console.labels import read_frames
+from scripts.rig.browser import chromium
 from scripts.rig.mosquitto import free_port
 from scripts.rig.waiting import wait_until
 
@@ -31,8 +32,7 @@ def visit(wav, say):
         f"--use-file-for-fake-audio-capture={microphone}",
     ]
     errors = []
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
+    with chromium(flags) as browser:
 
         def open_page(port, fragment=""):
             page = browser.new_page(viewport={"width": 1200, "height": 760})
@@ -165,12 +165,8 @@ def test_improve_trains_compares_and_switches_both_ways(console, visit, tmp_path
     expect(page.locator("#about-turn")).to_contain_text(MARKUP)
     assert not page.locator("img").count()
 
-    def understands():
-        return bool(
-            json.loads(
-                post(port, "try", {"text": "i could murder a mocha"}, Authorization="Bearer s3cret")[1]
-            )["frames"]
-        )
+    def understands(text="i could murder a mocha"):
+        return bool(json.loads(post(port, "try", {"text": text}, Authorization="Bearer s3cret")[1])["frames"])
 
     page.get_by_role("button", name="Improve").click()
     page.get_by_role("button", name="Train", exact=True).click()
@@ -179,7 +175,7 @@ def test_improve_trains_compares_and_switches_both_ways(console, visit, tmp_path
     page.get_by_role("button", name="Switch to").click()
     expect(page.locator("#in-use")).to_contain_text("models")
     photograph(page, "improve")
-    assert understands()
+    assert understands() and not understands("my uncle sold his mocha")
     page.get_by_role("button", name="Switch back").click()
     expect(page.locator("#in-use")).to_have_text("In use: coffee.")
     assert not understands() and post(port, "about")[0] == 401

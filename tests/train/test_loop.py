@@ -39,7 +39,7 @@ def spoken(tmp_path_factory):
     folder, lines = tmp_path_factory.mktemp("spoken"), []
     for at, (size, drink) in enumerate(ORDERS * 2):
         text = f"can i get a {size} {drink}"
-        voices.write_audio(folder / f"{at}.wav", noise.mix(voices.speak(text), noise.motor(20), 5, at))
+        voices.write_audio(folder / f"{at}.wav", noise.mix(voices.speak(text), noise.motor(20), 14, at))
         frames = (Frame("orderDrink", {"size": size, "drink": drink}),)
         lines.append(Utterance(id=at, session=at // 12, audio=Path(f"{at}.wav"), text=text, frames=frames))
     return write(folder / "corpus.jsonl", lines)
@@ -77,7 +77,7 @@ def test_a_habitual_mishearing_is_learned_until_its_value_is_retired(tmp_path, i
     lines = [
         Utterance(
             text=f"{ask} a {size} {drink}",
-            nbest={"other": [(f"{ask} a {size} {drink.replace('mocha', 'mark her')}", 0.0)]},
+            nbest={"other": ((f"{ask} a {size} {drink.replace('mocha', 'mark her')}", 0.0),)},
             frames=(Frame("orderDrink", {"size": size, "drink": drink}),),
         )
         for ask, (size, drink) in product(("can i get", "i want", "give me", "i'd like") * 3, ORDERS)

@@ -85,7 +85,9 @@ class Worker:
             job = _Job(request, pcm, time.monotonic() + request.wait_ms / 1000)
             with self._changed:
                 self._waiting.pop(topic, None)  # A site waits only for its latest.
-                ahead = sum(one.size for one in (*self._waiting.values(), job) if one.deadline > self._free_at)
+                ahead = sum(
+                    one.size for one in (*self._waiting.values(), job) if one.deadline > self._free_at
+                )
                 done = max(self._free_at, time.monotonic()) + _MARGIN * self._slowness * ahead
                 is_sound = len(pcm) <= _MAX_PCM_BYTES and not len(pcm) % 2 and not message.retain
                 if is_sound and done < job.deadline and len(self._waiting) < _MAX_WAITING:

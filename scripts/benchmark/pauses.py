@@ -1,0 +1,166 @@
+"""Turn taking, replayed without a clock: where the time goes, and latency against turns cut short."""
+
+import time
+from dataclasses import replace
+from random import Random
+from statistics import fmean, median
+from typing import NamedTuple
+
+import numpy as np
+
+from rtslu.audio.sources import SAMPLE_RATE, Samples
+from rtslu.audio.vad import FRAME_SAMPLES, SURE_PROBABILITY, Vad
+from rtslu.corpus import Utterance
+from rtslu.frames import Situation, meaning_of
+from rtslu.pipeline.closing import UNFINISHED_MS, is_unfinished, silence_needed_ms
+from rtslu.pipeline.turns import PAUSE, Moment, TurnTaker
+from rtslu.recognize.neural.models import open_model
+from rtslu.recognize.neural.searches import Searches
+from rtslu.select.interpreter import load_interpreter
+from scripts.benchmark.common import arguments, clips, plot
+from scripts.benchmark.latency import staged
+from scripts.speech import voices
+
+SCALES = (0.5, 0.625, 0.75, 0.875, 1, 1.25, 1.5, 2)
+INSERTED_SECONDS = (0.3, 0.5, 0.8, 1.5)
+MS = 1000 / SAMPLE_RATE
+
+
+class Pause(NamedTuple):
+    """In milliseconds."""
+
+    late: float  # From the end of the order to the VAD's end of speech. Far below zero in mid-order.
+    credit: float  # Of the faint end.
+    needed: float
+    lasted: float
+    model: float
+    searches: float
+    selection: float
+    is_right: bool
+
+    def waited(self, scale: float) -> float:
+        return max(
+            scale * self.needed - self.credit, PAUSE * MS + self.model + self.searches + self.selection
+        )
+
+
+class Replay:
+    def __init__(self, domain: object) -> None:
+        self._interpreter, self.model, self._vad = load_interpreter(domain), open_model(None), Vad()
+        self._searches = Searches(self._interpreter.setup, self.model.card)
+
+    def pauses(self, order: Utterance, audio: Samples) -> list[Pause]:
+        """The last is the one after the order."""
+        taker, pauses = TurnTaker(), []
+        self._vad.reset()
+        for count, frame in enumerate(
+            audio[: -(len(audio) % FRAME_SAMPLES) or None].reshape(-1, FRAME_SAMPLES), 1
+        ):
+            speech = self._vad.is_speech(frame)
+            taker.hear(Moment(frame, speech, count * FRAME_SAMPLES, self._vad.probability < SURE_PROBABILITY))
+            if (turn := taker.turn) and turn.silence == PAUSE:
+                pauses.append(self._judge(order, turn))
+            if turn and turn.paused and not taker.may_resume:
+                pauses[-1] = pauses[-1]._replace(lasted=turn.silence * MS)
+        return pauses
+
+    def _judge(self, order: Utterance, turn: object) -> Pause:
+        passes, grammar = [], self._interpreter.grammar
+
+        def listen(samples: Samples) -> np.ndarray:
+            began = time.perf_counter()
+            log_probs = self.model.log_probs(samples)
+            passes.append(time.perf_counter() - began)
+            return log_probs
+
+        began = time.perf_counter()
+        heard = self._searches.recognize(turn.audio, listen, {})
+        searched = time.perf_counter()
+        result = self._interpreter.decide(heard, Situation())
+        needed = (
+            UNFINISHED_MS
+            if is_unfinished(grammar, result, heard)
+            else silence_needed_ms(grammar, result, turn.hesitated)
+        )
+        times = sum(passes), searched - began - sum(passes), time.perf_counter() - searched
+        late, is_right = (
+            turn.end * MS - 1000 * order.speech[1],
+            meaning_of(result.frames) == meaning_of(order.frames),
+        )
+        return Pause(
+            late, (turn.lull - turn.silence) * MS, needed, 0, *(1000 * one for one in times), is_right
+        )
+
+
+def closing(pauses: list[Pause], scale: float = 1) -> Pause:
+    return next((one for one in pauses if one.lasted >= one.waited(scale)), pauses[-1])
+
+
+def cut_share(turns: list[list[Pause]], scale: float = 1) -> float:
+    return 100 * fmean(
+        one.late < -250 and not one.is_right for one in (closing(pauses, scale) for pauses in turns)
+    )
+
+
+def word_boundary(replay: Replay, audio: Samples, random: Random) -> int:
+    """The quietest point just before a word that the model hears."""
+    pieces = replay.model.card.pieces
+    best = replay.model.log_probs(audio).argmax(axis=1).tolist()
+    starts = [
+        at
+        for at, one in enumerate(best)
+        if one < len(pieces) and pieces[one][0] == " " and one != best[at - 1]
+    ]
+    around = random.choice(starts[1:]) * 1280
+    return min(
+        range(around - 1280, around + 640, 160),
+        key=lambda at: float(np.abs(audio[at - 160 : at + 160]).sum()),
+    )
+
+
+def main() -> None:
+    parser = arguments(__doc__)
+    parser.add_argument("--inserted", type=int, default=186, help="orders for each length of inserted pause")
+    args = parser.parse_args()
+    replay, orders = (
+        Replay(args.data / "barista" / "domain.yaml"),
+        clips(args.data / "barista" / f"{args.split}.jsonl"),
+    )
+    turns = [replay.pauses(*case) for case in staged(args.data, orders)]
+    for name in ("late", "model", "searches", "selection"):
+        print(f"{name}: median {median(getattr(closing(pauses), name) for pauses in turns):.0f} ms")
+    needs = [closing(pauses).needed for pauses in turns]
+    print("silence needed:", {needed: needs.count(needed) for needed in sorted(set(needs))})
+    lines = {"p50": [], "p95": []}
+    for scale in SCALES:
+        ranks = np.percentile(
+            [one.late + one.waited(scale) for one in (closing(pauses, scale) for pauses in turns)], (50, 95)
+        )
+        cut = cut_share(turns, scale)
+        print(f"silences x {scale}: p50 {ranks[0]:.0f}, p95 {ranks[1]:.0f} ms; {cut:.1f}% cut short")
+        for line, rank in zip(lines.values(), ranks, strict=True):
+            line.append((rank, cut))
+    plot(
+        args.plots / "pauses.png",
+        "latency in ms, as the silences go from half to twice the default",
+        "% of turns cut short",
+        lines,
+    )
+    random = Random(0)
+    places = [
+        (order, audio, word_boundary(replay, audio, random)) for order, audio in orders[: args.inserted]
+    ]
+    for seconds in INSERTED_SECONDS if places else ():
+        cases = [
+            (
+                replace(order, speech=(order.speech[0], order.speech[1] + seconds)),
+                np.insert(audio, at, voices.silence(seconds)),
+            )
+            for order, audio, at in places
+        ]
+        cut = cut_share([replay.pauses(*case) for case in staged(args.data, cases)])
+        print(f"{seconds} s inserted: {cut:.1f}% cut short", flush=True)
+
+
+if __name__ == "__main__":
+    main()
