@@ -1,4 +1,4 @@
-# A coffee kiosk. Try: "can I get a large latte with oat milk", "how much is a flat white".
+# A coffee kiosk. Try: "can I get a large latte with soy milk", "how much is a flat white".
 language: en
 intents:
   orderDrink:

@@ -4,7 +4,7 @@ import json
 import tempfile
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import cycle
+from itertools import cycle, islice
 from pathlib import Path
 
 from hassil import Intents, recognize_all
@@ -24,7 +24,7 @@ from scripts.rig.rhasspy import rhasspy_samples
 from scripts.speech import voices
 
 COUNT = 500
-Check = Callable[[Utterance, tuple], bool]
+Check = Callable[[Utterance, tuple], bool | None]  # None if the other tool does not know this way to say it.
 
 
 def by_pocketsphinx(path: Path) -> Check:
@@ -40,12 +40,12 @@ def by_pocketsphinx(path: Path) -> Check:
 def by_hassil(path: Path) -> Check:
     theirs = Intents.from_dict(json.loads(path.read_text()))
 
-    def check(one: Utterance, frames: tuple) -> bool:
+    def check(one: Utterance, frames: tuple) -> bool | None:
         found = recognize_all(one.text, theirs, intent_context=one.context)
-        readings = (
+        readings = [
             [(each.intent.name, {name: slot.value for name, slot in each.entities.items()})] for each in found
-        )
-        return [(frame.intent, frame.slots) for frame in frames] in readings
+        ]
+        return [(frame.intent, frame.slots) for frame in frames] in readings if readings else None
 
     return check
 
@@ -68,8 +68,9 @@ def agreement(path: Path, interpreter: Interpreter, barista: Path) -> list[tuple
             return frames == other.parse(one.text).frames != ()
     else:
         check = by_hassil(path) if path.suffix == ".json" else by_pocketsphinx(path)
-    samples = sample_utterances(interpreter.grammar, COUNT)
-    return [(one.text, check(one, interpreter.parse(one.text, one.context).frames)) for one in samples]
+    samples = sample_utterances(interpreter.grammar, 2 * COUNT)
+    checked = ((one.text, check(one, interpreter.parse(one.text, one.context).frames)) for one in samples)
+    return list(islice((one for one in checked if one[1] is not None), COUNT))
 
 
 def spoken(domain: Path | str, count: int, speakers: list[str], options: Options, seed: int) -> None:

@@ -91,7 +91,8 @@ def test_a_habitual_mishearing_is_learned_until_its_value_is_retired(tmp_path, i
     assert (
         describe_frames(trained.decide(heard, Situation()).frames) == 'orderDrink size="small" drink="mocha"'
     )
-    retired = trained.with_list("drink", read_values(["latte"], "test", trained.grammar.language))
+    values = read_values(["latte"], "test", trained.grammar.language)
+    retired = trained.with_list("drink", values).with_list("drinks", values)
     assert "mocha" not in describe_frames(retired.decide(heard, Situation(), 0.0).frames)
 
 

@@ -104,7 +104,7 @@ def test_audio_is_recognized_for_training_and_evaluation(run_rtslu, tmp_path, wa
     samples = sample_utterances(load_grammar("starter"), 6)
     lines = [replace(one, audio=Path(wav(one.text).name), session=at) for at, one in enumerate(samples)]
     corpus = write(tmp_path / "corpus.jsonl", lines)
-    assert train_folder(corpus, "starter", tmp_path / "model")["selector_turns"] == 6
+    assert train_folder(corpus, "starter", tmp_path / "model")["turns"] == 6
     figures = json.loads(run_rtslu("eval", tmp_path / "model", corpus).stdout)
     assert figures["exact"] > 0.8 and len(figures["modules"]) == 30 and figures["wer"] < 0.2
 
