@@ -1,8 +1,8 @@
 """A corpus's audio through the engines, by joblib: on this machine's cores, or on a Dask cluster."""
 
 import hashlib
-import logging
 import pickle
+import warnings
 import zipfile
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -31,8 +31,6 @@ T = TypeVar("T")
 _CHUNK = 5  # Recordings in a job.
 _MAX_LOCAL_WORKERS = 4  # Each holds a copy of the acoustic model.
 _CONNECT_SECONDS = 20
-
-log = logging.getLogger(__name__)
 
 
 class Decoder:
@@ -144,6 +142,8 @@ def _backend(cluster: str | None) -> Iterator[None]:
 
     import joblib
 
+    # joblib takes the loading of a model for a leak, restarts the worker, and warns. No job is lost.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs")
     with ExitStack() as stack:
         if cluster:
             try:

@@ -50,7 +50,7 @@ class Order(NamedTuple):
 class Heard(NamedTuple):
     recognitions: tuple[Recognition, ...] = ()
     reason: Reason | None = None  # Why there are none.
-    likelihood: float | None = None  # For each frame, by the last engine, of the words that it heard.
+    likelihood: float | None = None  # For each frame, of the words that it heard.
 
 
 def digest(samples: Samples) -> str:
@@ -91,11 +91,12 @@ def _hear(order: Order, sound: Sound, context: Context) -> tuple[Heard, Sound]:
 
 
 def _likelihood(order: Order, audio: Samples, recognitions: list[Recognition]) -> float | None:
-    heard = next((one for one in reversed(recognitions) if one.name.endswith("/ngram")), recognitions[-1])
+    """By the first engine: the light one's Gaussians measure a mismatch far better than CTC's confidence."""
+    heard = next((one for one in recognitions if one.name.endswith("/ngram")), recognitions[-1])
     if not heard.hypotheses:
         return None
     best = heard.hypotheses[0]
-    if order.engines[-1] != "light":
+    if order.engines[0] != "light":
         return (best.score if best.acoustic is None else best.acoustic) / len(audio)
     scorer, lexicon = _scorer(order.setup)
     return scorer.per_frame(Spoken(cepstra_of(audio), say_words(best.text.split(), lexicon)))

@@ -116,10 +116,8 @@ def _heard(
 ) -> Iterator[tuple[Utterance, Heard]]:
     """Scores of audio and of n-best lists do not compare, so a corpus with any audio goes by that alone."""
     if has_audio:
-        engines, spoken = (
-            decoder.engines(interpreter.grammar.domain)[-1:],
-            (one for one in lines if one.audio),
-        )
+        engines, spoken = decoder.engines(interpreter.grammar.domain), (one for one in lines if one.audio)
+        engines = engines if method == "likelihood" else engines[-1:]
         yield from decoder.hear(
             interpreter.setup, spoken, engines, method == "likelihood", lambda error: log.warning("%s", error)
         )

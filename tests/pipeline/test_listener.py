@@ -6,7 +6,10 @@ import numpy as np
 import pytest
 
 import rtslu
+from rtslu.domain.load import grammar_from_text
 from rtslu.frames import describe_frames
+from rtslu.pipeline.closing import silence_needed_ms
+from rtslu.select.interpreter import untrained_interpreter
 from scripts.speech import noise, voices
 
 ORDER, LATTE = "can I get a large latte", 'orderDrink size="large" drink="latte"'
@@ -141,3 +144,23 @@ def test_the_echo_after_a_mute_is_not_heard(say):
 
     echo = np.concatenate([voices.speak("halt", pad=0), voices.silence(2)])
     assert heard("robot", blink, echo, say("follow me"), echo_tail_ms=1000) == ["follow"]
+
+
+@pytest.mark.parametrize(
+    ("text", "hesitated", "wanted"),
+    [
+        ("a latte", False, 512),
+        ("a large latte", False, 512),
+        ("a large latte with milk", False, 320),
+        ("a large latte with milk", True, 512),
+        ("a large latte with milk and sugar", False, 0),
+        ("call four one two", False, 896),
+    ],
+)
+def test_the_wait_depends_on_what_may_follow(text, hesitated, wanted):
+    grammar = grammar_from_text("""
+        intents:
+          a: {data: [{sentences: ["a [{size}] {drink} [with {milk} [and {sugar}]]", "call {digits}"]}]}
+        lists: {size: {values: large}, drink: {values: latte}, milk: {values: milk}, sugar: {values: sugar}}
+    """)
+    assert silence_needed_ms(grammar, untrained_interpreter(grammar).parse(text), hesitated) == wanted
