@@ -17,11 +17,12 @@ _IN_ANY_WORD = "*"
 class Node:
     """A place, and the letters of its word so far."""
 
-    __slots__ = ("closed", "letters", "place", "steps", "table")
+    __slots__ = ("closed", "letters", "place", "reads", "steps", "table")
 
     def __init__(self, place: Place, letters: str, table: WordTable | None) -> None:
         self.place, self.letters, self.table = place, letters, table
         self.steps: dict[int, tuple[Step, ...]] = {}
+        self.reads: dict[str, tuple[Step, ...]] = {}
         self.closed: list[Step] | None = None
 
 
@@ -37,21 +38,28 @@ class Graph:
     def start(self) -> list[Step]:
         if self._steps > _MAX_STEPS:
             for node in self._nodes.values():  # Without their cycles they go at once.
-                node.steps, node.closed = {}, None
+                node.steps, node.reads, node.closed = {}, {}, None
             self._nodes, self._steps = {}, 0
         return list(self._arrive(self._language.start, 0.0, ""))
 
     def step(self, node: Node, piece: int) -> tuple[Step, ...]:
-        paths: list[Step] = [] if self._pieces[piece].startswith("<") else [(node, 0.0, "")]
-        for letter in self._pieces[piece]:
-            paths = [
-                (target, cost + more, text + added)
-                for at, cost, text in paths
-                for target, more, added in self._read(at, letter)
-            ]
+        text = self._pieces[piece]
+        node.steps[piece] = () if text.startswith("<") else self._spell(node, text)
         self._steps += 1
-        node.steps[piece] = tuple(paths)
         return node.steps[piece]
+
+    def _spell(self, node: Node, letters: str) -> tuple[Step, ...]:
+        """Most pieces fail at their first letter or two, which is worked out once for all of them."""
+        first = node.reads.get(letters[0])
+        if first is None:
+            first = node.reads[letters[0]] = tuple(self._read(node, letters[0]))
+        if not first or len(letters) == 1:
+            return first
+        return tuple(
+            (target, cost + more, text + added)
+            for at, cost, text in first
+            for target, more, added in self._spell(at, letters[1:])
+        )
 
     def endings(self, node: Node) -> Iterator[tuple[float, str, bool]]:
         """The ways to stop here: the cost, the text that it adds, and whether the sentence is whole."""

@@ -30,6 +30,7 @@ RESCORED = Beam(width=60, depth=10, pieces=10, blank_penalty=0.5, free_cost=0.0,
 _ADAPTED_PENALTY = 0.5  # Of the blank penalty. An adapted model has learned not to drop words in its noise.
 _UNFINISHED_MARGIN = _CLOSE_MARGIN = 3.0
 _GOOD_GAP = 0.15
+_MIN_SECOND_LOOK_LETTERS = 10  # For one short word, it would only be a second chance to hear it in noise.
 _PLAUSIBLE_GAP = 1.2  # Nats for each letter. Other speech, forced into the grammar, is further out.
 _CACHED_CONTEXTS = 8
 
@@ -106,7 +107,7 @@ def _acoustic(path: Path, log_probs: LogProbs) -> float:
 
 def _is_doubtful(paths: list[Path], log_probs: LogProbs) -> bool:
     """Whether the best sentence may be what was said, but fits badly or has a close rival."""
-    if not paths or not paths[0].text:
+    if not paths or len(paths[0].text) < _MIN_SECOND_LOOK_LETTERS:
         return False
     gap = (log_probs.max(axis=1).sum() - _acoustic(paths[0], log_probs)) / len(paths[0].text)
     is_close = len(paths) > 1 and paths[1].score > paths[0].score - _CLOSE_MARGIN

@@ -28,6 +28,7 @@ def convert(checkpoint: Path, shape: Path, generation: Path, tokenizer: Path, *,
     spec.config.suppress_ids = settings["suppress_tokens"]
     spec.config.suppress_ids_begin = settings["begin_suppress_tokens"]
     spec.config.lang_ids = sorted(settings["lang_to_id"].values())
+    spec.config.alignment_heads = settings["alignment_heads"]
     spec.validate()
     spec.optimize(quantization="int8")
     folder.parent.mkdir(parents=True, exist_ok=True)
