@@ -92,7 +92,7 @@ def _in_words(report: dict[str, Value], out: Path) -> Iterator[str]:
             for name, value in trial["before"].items()
         )
         verdict = "Kept" if trial["kept"] else "Left out"
-        yield f"{verdict} the {trial['part']}. On {trial['turns']:,} held-out turns: {', '.join(changes)}."
+        yield f"{verdict} the {trial['part']}. On {trial['turns']:,} held-out cases: {', '.join(changes)}."
     yield f"Wrote {out}. Use it wherever a domain is asked for."
 
 

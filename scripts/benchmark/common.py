@@ -85,7 +85,7 @@ def running(
         else:
             site = Site(Path(folder), *arguments, "--mqtt", broker.url, env=env)
         try:
-            client.wait_status(state="listening", timeout=600)
+            client.wait_status(state="listening", timeout=120)
             yield site, client
         finally:
             site.kill()

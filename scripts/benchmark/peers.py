@@ -6,10 +6,12 @@ A peer, from 16 kHz PCM on standard input to frames on MQTT. `parakeet` needs to
 import json
 import sys
 from collections.abc import Callable, Iterator
+from itertools import permutations
 
 import numpy as np
 import paho.mqtt.client as mqtt
 
+from rtslu.domain import tree
 from rtslu.domain.grammar import Grammar
 from rtslu.domain.load import load_grammar
 from rtslu.domain.tree import ValueList
@@ -23,15 +25,25 @@ Heard = Iterator[tuple[str, float, float]]  # The words, and the speech's start 
 
 
 def jsgf_of(grammar: Grammar) -> str:
-    """One rule for each state, and one for each list."""
+    def written(node: tree.Node) -> str:
+        match node:
+            case tree.Words(words):
+                return " ".join(words) or "<NULL>"
+            case tree.Slot(name):
+                return f"<{name}>"
+            case tree.Choice(items):
+                return f"({' | '.join(map(written, items))})"
+            case tree.AnyOrder(items):
+                return written(tree.Choice(tuple(map(tree.Sequence, permutations(items)))))
+        return " ".join(map(written, node.items)) or "<NULL>"
+
     rules = [
         f"<{name}> = {' | '.join(map(' '.join, one.meanings))};" for name, one in grammar.domain.lists.items()
     ]
-    for state, (words, slots) in enumerate(zip(grammar.top.arcs, grammar.slot_arcs, strict=True)):
-        ways = [f"{word} <s{target}>" for word, (target, _) in words.items()]
-        ways += [f"<{arc.slot.list_name}> <s{arc.target}>" for arc in slots]
-        rules.append(f"<s{state}> = {' | '.join([*ways, *['<NULL>'] * (state in grammar.endings)])};")
-    return "\n".join(["#JSGF V1.0;", "grammar domain;", "public <top> = <s0>;", *rules])
+    top = written(tree.Choice(tuple(one for rule in grammar.rules for one in rule.sentences)))
+    return "\n".join(
+        ["#JSGF V1.0;", "grammar domain;", f"public <top> = {top.replace(' <NULL> ', ' ')};", *rules]
+    )
 
 
 def pocketsphinx(grammar: Grammar, ready: Callable[[], None]) -> Heard:
@@ -112,9 +124,8 @@ def parakeet(grammar: Grammar, ready: Callable[[], None]) -> Heard:
 
     def transcribe(audio: np.ndarray) -> str:
         with torch.inference_mode():
-            return processor.batch_decode(
-                model.generate(**processor(audio, sampling_rate=16_000, return_tensors="pt"))
-            )[0]
+            inputs = processor(audio, sampling_rate=16_000, return_tensors="pt").to(model.dtype)
+            return processor.batch_decode(model.generate(**inputs))[0]
 
     return after_silero(transcribe, ready)
 

@@ -137,7 +137,12 @@ def test_the_converted_model_agrees_with_transformers(speak):
         audio, sampling_rate=16_000, return_tensors="pt"
     )
     theirs = (
-        transformers.AutoModelForCTC.from_pretrained(**load)(**inputs).logits[0].softmax(-1).detach().numpy()
+        transformers.AutoModelForCTC.from_pretrained(**load)
+        .float()(**inputs)
+        .logits[0]
+        .softmax(-1)
+        .detach()
+        .numpy()
     )
     ours = np.exp(open_model(None).log_probs(audio))
     assert np.abs(ours - theirs[: len(ours)]).sum(axis=1).mean() < 0.1
