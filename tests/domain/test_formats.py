@@ -135,6 +135,7 @@ def test_home_assistants_intents_with_200_devices():
     ("name", "text", "message"),
     [
         ("a.ini", "[A]\nsay (this | that", "a.ini:2:17: it ends too soon"),
+        ("a.ini", "[A]\nsay this # or that", "a.ini:2:10: a comment needs a line of its own"),
         ("a.ini", "[A]\n[the] light", "a.ini:2:1: a line that begins with ["),
         ("a.ini", "[A]\nplay $songs,3", "a.ini:2:6: $songs is a slot program"),
         ("a.ini", "[A]\nplay $../secret", "not a file under `slots`"),

@@ -15,6 +15,7 @@ from rtslu.domain.formats.expressions import (
     Text,
     maybe,
     parse,
+    place_in,
     place_of,
 )
 from rtslu.domain.formats.files import Files, Place
@@ -72,6 +73,10 @@ class _Reader:
     def _read_file(self, name: str) -> None:
         intent = None
         for at, line in self._lines(name):
+            if comment := re.search(r"(?<=\s)[#;](?!\d)", line):
+                raise place_in(at, line, comment.start()).error(
+                    "a comment needs a line of its own. Move it there."
+                )
             if section := _SECTION.fullmatch(line):
                 if section[2].strip():
                     raise at.error(
