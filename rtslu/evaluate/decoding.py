@@ -73,7 +73,7 @@ class Decoder:
     ) -> Iterator[tuple[Utterance, Heard]]:
         """With `on_error`, a recording that cannot be read is left out."""
         for name in engines:
-            engine_spec(name, self.options, False)  # One download, not one for each worker.
+            engine_spec(name, self.options)  # One download, not one for each worker.
         order = Order(pickle.dumps(setup) if setup else b"", engines, self.options, weighs)
         sent: deque[tuple[Utterance, int]] = deque()
         errors: list[CorpusError] = []

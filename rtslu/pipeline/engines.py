@@ -49,9 +49,8 @@ class Engines:
         return tuple(worker.spec.name for worker in self.workers if worker.alive)
 
     async def start(self, domain: Domain) -> None:
-        names = engine_names(domain, self._options)
-        for name in names:
-            self.add(await in_thread(partial(engine_spec, name, self._options, name != names[-1])))
+        for name in engine_names(domain, self._options):
+            self.add(await in_thread(partial(engine_spec, name, self._options)))
         await self.wait_alive()
 
     def add(self, spec: EngineSpec) -> None:

@@ -19,7 +19,6 @@ class EngineSpec:
     streaming: bool = False
     probes: bool = True  # Whether it is quick and near enough to look for urgent commands in mid-turn.
     slowness: float = 0.0  # Until it has been measured: see Supervisor.
-    niceness: int = 0
 
 
 def engine_names(domain: Domain, options: Options) -> tuple[str, ...]:
@@ -41,13 +40,11 @@ def engine_names(domain: Domain, options: Options) -> tuple[str, ...]:
     return ("light", "neural") if has_light and options.engine == "both" else ("neural",)
 
 
-def engine_spec(name: str, options: Options, is_backup: bool) -> EngineSpec:
+def engine_spec(name: str, options: Options) -> EngineSpec:
     """Fetches the engine's model, if need be."""
     if name == "light":
-        # As the backup, it must not take a core from the pass that the turn is waiting for.
-        niceness = 10 * (is_backup and not options.remote)
         factory = "rtslu.recognize.light.engine:LightEngine"
-        return EngineSpec(name, factory, (), ("grammar", "ngram"), streaming=True, niceness=niceness)
+        return EngineSpec(name, factory, (), ("grammar", "ngram"), streaming=True)
     if name == "whisper":
         factory, folder = (
             "rtslu.recognize.whisper.engine:WhisperEngine",

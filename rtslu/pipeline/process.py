@@ -31,10 +31,10 @@ class WorkerProcess:
         self._ending: str | None = None
 
     @classmethod
-    async def spawn(cls, niceness: int = 0) -> Self:
+    async def spawn(cls) -> Self:
         # A fresh interpreter, unlike multiprocessing, never imports the user's script a second time.
         process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", "rtslu.pipeline.worker", str(niceness)),
+            *(sys.executable, "-P", "-m", "rtslu.pipeline.worker"),
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
             env={
@@ -43,7 +43,7 @@ class WorkerProcess:
                 "OMP_NUM_THREADS": "1",
                 "OPENBLAS_NUM_THREADS": "1",
             },
-            process_group=0,  # Ctrl-C is for the parent alone. A new session would void the niceness.
+            start_new_session=True,  # Ctrl-C is for the parent alone.
         )
         return cls(process)
 

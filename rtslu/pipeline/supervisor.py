@@ -122,7 +122,7 @@ class Supervisor:
         return words
 
     async def _live(self) -> str:
-        process = await WorkerProcess.spawn(self.spec.niceness)
+        process = await WorkerProcess.spawn()
         serving = asyncio.create_task(process.serve())
         try:
             await process.call(self.spec.factory, self.spec.arguments, LOAD_LIMIT_SECONDS)

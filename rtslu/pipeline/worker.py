@@ -1,4 +1,4 @@
-"""The process that runs one engine: `python -m rtslu.pipeline.worker NICENESS`.
+"""The process that runs one engine: `python -m rtslu.pipeline.worker`.
 
 Requests come on standard input and each gets one reply on standard output. An empty message is no request:
 it cancels the recognition that is running.
@@ -54,8 +54,6 @@ def main() -> None:
     if sys.platform == "linux":
         # An engine that is stuck holding the GIL would never see its pipe close.
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-    os.nice(int(sys.argv[1]))
-    signal.signal(signal.SIGTTOU, signal.SIG_IGN)  # It may write to the terminal from the background.
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # Whatever a library prints must stay out of the replies.

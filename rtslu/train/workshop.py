@@ -1,5 +1,6 @@
 """Trains modules and selectors on any part of one corpus, preparing each turn only once."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TypeVar
@@ -12,6 +13,7 @@ from rtslu.hypotheses import TYPED, Recognition, engine_of
 from rtslu.select.fitting import Example, fit_selector, lift_vetoes
 from rtslu.select.interpreter import Interpreter
 from rtslu.select.selector import Selector, default_selector
+from rtslu.select.slate import NBEST_SETTING
 from rtslu.understand.learned.encoder import Encoder
 from rtslu.understand.learned.lessons import Lesson, telling
 from rtslu.understand.learned.models import LearnedModels, grammar_lessons
@@ -24,6 +26,7 @@ MAX_SELECTOR_TURNS = 4000  # Its few hundred weights have settled long before.
 FOLDS, FOLDS_WHEN_LARGE, _LARGE = 5, 3, 1000
 _SAMPLE_WEIGHT = 0.3  # Of a sentence sampled from the grammar, against a real one.
 _SCHEME_TURNS = 500
+_MIN_OTHER_SPEECH = 20
 NOISE_SHARES = (0.7, 1.0, 0.0)
 _MIN_NOISE_TURNS, _NOISE_TURNS = 200, 1500
 _MIXED_BONUS = 0.005  # Only the mix serves both speech and typed text, so a lead within chance is not enough.
@@ -139,7 +142,14 @@ class Workshop:
 
 
 def train_selector(examples: Sequence[Example]) -> Selector:
-    return fit_selector(lift_vetoes(default_selector(), examples), examples)
+    """The engines' weights change only with speech that is no command, or they would forget how to reject."""
+    others = Counter(one.slate.setting for one in examples if not one.truth)
+    usable = (
+        one
+        for one in examples
+        if one.slate.setting in (TYPED, NBEST_SETTING) or others[one.slate.setting] >= _MIN_OTHER_SPEECH
+    )
+    return fit_selector(lift_vetoes(default_selector(), examples), usable)
 
 
 def with_selector(modules: Interpreter, examples: Sequence[Example]) -> Interpreter:

@@ -20,6 +20,7 @@ from rtslu.frames import Frame, Situation, describe_frames
 from rtslu.hypotheses import Recognition
 from rtslu.pipeline.options import Options
 from rtslu.select.interpreter import load_interpreter
+from rtslu.select.selector import default_selector
 from rtslu.train import run
 from rtslu.train.bands import pick
 from rtslu.train.run import Plan, train_folder
@@ -57,7 +58,10 @@ def test_adaptation_helps_and_says_so(run_rtslu, spoken, tmp_path):
         json.loads(run_rtslu("eval", domain, held, "--engine", "light").stdout)
         for domain in ("coffee", tmp_path / "model")
     )
-    assert after["exact"] > before["exact"]
+    assert after["wer"] < before["wer"]
+    assert load_interpreter(tmp_path / "model").selector.weights("light") == default_selector().weights(
+        "light"
+    )
 
 
 def test_an_interrupted_run_does_not_listen_again(spoken, tmp_path, monkeypatch):
