@@ -63,9 +63,8 @@ class WhisperEngine(Gathering):
         primer = self._tokenizer.encode(f" {', '.join(names[:_PROMPT_TOKENS])}.")[:_PROMPT_TOKENS]
         for sample in sample_utterances(setup.grammar, _PROMPT_SENTENCES):
             primer += self._tokens_of(sample.text or "")
-        self._plain, self._primed = (
-            whisper.get_prompt(self._tokenizer, one, without_timestamps=True) for one in ([], primer)
-        )
+        self._plain = whisper.get_prompt(self._tokenizer, [], without_timestamps=True)
+        self._primed = whisper.get_prompt(self._tokenizer, primer, without_timestamps=True)
         return []
 
     def recognize(self, quick: bool = False) -> list[Recognition]:
