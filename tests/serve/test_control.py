@@ -76,7 +76,7 @@ def test_bad_messages_and_a_flood_are_refused(listen, client, say):
     ]:
         ack = client.request(topic, payload)
         assert (ack["ok"], ack["revision"]) == (False, 0) and cause in ack["error"]
-    client.flood("do", {"action": "done"}, 3000)
+    client.flood("do", {"action": "dance"}, 3000)  # A real action might rightly end the turn.
     assert answer(site, client, say("can I get a large latte"))["frames"]
     assert wait_until(
         lambda: any("too many" in (one["error"] or "") for one in client.messages["ack"]), "refusals"
