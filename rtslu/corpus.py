@@ -104,10 +104,15 @@ def corpus_file(path: Path) -> Path:
 
 def read_corpus(path: Path) -> Iterator[Utterance]:
     """Stream a corpus, with audio paths resolved against its folder."""
+    return (utterance for utterance, _ in read_with_lines(path))
+
+
+def read_with_lines(path: Path) -> Iterator[tuple[Utterance, str]]:
+    """Each turn with its line as written, which may hold keys of the user's own."""
     path = corpus_file(path)
     for number, line in read_lines(path):
         utterance = parse_line(line, f"{path}:{number}")
-        yield replace(utterance, audio=utterance.audio and path.parent / utterance.audio)
+        yield replace(utterance, audio=utterance.audio and path.parent / utterance.audio), line
 
 
 def read_lines(path: Path) -> Iterator[tuple[int, str]]:

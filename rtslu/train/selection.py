@@ -3,14 +3,15 @@
 import json
 import logging
 from array import array
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rtslu.corpus import Utterance, corpus_file, read_corpus, read_lines
+from rtslu.corpus import Utterance, corpus_file, read_corpus, read_with_lines
 from rtslu.errors import CorpusError
 from rtslu.evaluate.decoding import Decoder
 from rtslu.evaluate.hearing import Heard
@@ -24,6 +25,13 @@ DEFAULT_METHOD: Method = "likelihood"
 log = logging.getLogger(__name__)
 
 
+class _Kind(NamedTuple):
+    """The greatest is the most worth ranking."""
+
+    is_open: bool
+    has_audio: bool
+
+
 def select_lines(
     interpreter: Interpreter,
     corpus: Path,
@@ -35,20 +43,18 @@ def select_lines(
 ) -> Iterator[str]:
     """In the corpus's order, with `audio` made absolute, so that they may be saved anywhere."""
     corpus = corpus_file(corpus)
-    kinds = np.fromiter(
-        (_is_open(one) if one.audio or one.nbest else -1 for one in read_corpus(corpus)), np.int8
-    )
-    if not (kinds >= 0).any():
+    kinds = Counter(_kind(one) for one in read_corpus(corpus) if one.audio or one.nbest)
+    if not kinds:
         raise CorpusError(f"{corpus}: no line has `audio` or `nbest`. Give a corpus that `--record` wrote.")
-    if not (wanted := kinds.max()):
+    # Scores of audio and of n-best lists do not compare, so only one kind is ranked.
+    wanted = max(kinds)
+    if not wanted.is_open:
         log.info("%s: every line is transcribed or labelled already, so all are ranked", corpus)
-    # A daemon may be recording meanwhile, so lines are known again by their content.
+    # A daemon may be recording and pruning meanwhile, so lines are known again by their content.
     keys, scores, asides = array("q"), array("d"), array("b")
-    lines = (one for one in read_corpus(corpus) if (one.audio or one.nbest) and _is_open(one) == wanted)
-    heard = _heard(
-        interpreter, lines, decoder, method, has_audio=any(one.audio for one in read_corpus(corpus))
-    )
-    for one, hearing in track(heard, "Scoring", int((kinds == wanted).sum())):
+    lines = (one for one in read_corpus(corpus) if (one.audio or one.nbest) and _kind(one) == wanted)
+    heard = _from_audio(interpreter, lines, decoder, method) if wanted.has_audio else _from_nbest(lines)
+    for one, hearing in track(heard, "Scoring", kinds[wanted]):
         if scored := score(interpreter, one, hearing, method):
             keys.append(_key(one))
             scores.append(scored[0])
@@ -56,7 +62,7 @@ def select_lines(
     chosen = {keys[at] for at in choose(np.array(scores), np.array(asides, bool), count, method, seed)}
     if len(chosen) < count:
         log.info("%s: only %d turns hold speech to transcribe", corpus, len(chosen))
-    for one, (_, line) in zip(read_corpus(corpus), read_lines(corpus), strict=False):
+    for one, line in read_with_lines(corpus):
         if _key(one) in chosen:
             chosen.remove(_key(one))
             audio = {"audio": str(one.audio.absolute())} if one.audio else {}
@@ -96,8 +102,8 @@ def choose(
     return chosen
 
 
-def _is_open(utterance: Utterance) -> bool:
-    return utterance.text is None and utterance.frames is None
+def _kind(utterance: Utterance) -> _Kind:
+    return _Kind(utterance.text is None and utterance.frames is None, bool(utterance.audio))
 
 
 def _key(utterance: Utterance) -> int:
@@ -111,16 +117,17 @@ def _key(utterance: Utterance) -> int:
     )
 
 
-def _heard(
-    interpreter: Interpreter, lines: Iterator[Utterance], decoder: Decoder, method: Method, has_audio: bool
+def _from_audio(
+    interpreter: Interpreter, lines: Iterator[Utterance], decoder: Decoder, method: Method
 ) -> Iterator[tuple[Utterance, Heard]]:
-    """Scores of audio and of n-best lists do not compare, so a corpus with any audio goes by that alone."""
-    if has_audio:
-        engines, spoken = decoder.engines(interpreter.grammar.domain), (one for one in lines if one.audio)
-        engines = engines if method == "likelihood" else engines[-1:]
-        yield from decoder.hear(
-            interpreter.setup, spoken, engines, method == "likelihood", lambda error: log.warning("%s", error)
-        )
+    engines = decoder.engines(interpreter.grammar.domain)
+    engines = engines if method == "likelihood" else engines[-1:]
+    return decoder.hear(
+        interpreter.setup, lines, engines, method == "likelihood", lambda error: log.warning("%s", error)
+    )
+
+
+def _from_nbest(lines: Iterator[Utterance]) -> Iterator[tuple[Utterance, Heard]]:
     for one in lines:
         best = next((found for heard in one.recognitions() for found in heard.hypotheses), None)
         yield (

@@ -21,7 +21,7 @@ from rtslu.hypotheses import Recognition
 from rtslu.pipeline.options import Options
 from rtslu.select.interpreter import load_interpreter
 from rtslu.select.selector import default_selector
-from rtslu.train import run
+from rtslu.train import run, selection
 from rtslu.train.bands import pick
 from rtslu.train.run import Plan, train_folder
 from rtslu.train.trials import Mark, Trial
@@ -136,6 +136,23 @@ def test_select_leaves_out_noise_labels_and_bad_files(run_rtslu, spoken, tmp_pat
     )
     assert [json.loads(line)["id"] for line in done.stdout.splitlines()] == [1, 2, 3, 4]
     assert "corpus.jsonl:3" in done.stderr and not done.returncode
+
+
+def test_select_prints_the_lines_it_chose_while_the_corpus_is_pruned(tmp_path, interpreter, monkeypatch):
+    lines = [Utterance(id=at, nbest={"other": (("can i get a latte", 0.0),)}) for at in range(1, 9)]
+    corpus, opened = write(tmp_path / "corpus.jsonl", lines), []
+
+    def prune_then_open(path, *arguments, **options):
+        opened.append(path)
+        write(tmp_path / "pruned.jsonl", lines[len(opened) :]).replace(corpus)
+        return path.open(*arguments, **options)
+
+    monkeypatch.setattr("rtslu.corpus.open", prune_then_open, raising=False)
+    # Ties go by chance, so the choice is fixed here.
+    monkeypatch.setattr(selection, "choose", lambda scores, *_: [len(scores) - 2])
+    chosen = selection.select_lines(interpreter("coffee"), corpus, 1, Decoder())
+    assert [json.loads(line)["id"] for line in chosen] == [7]
+    assert len(opened) == 3
 
 
 def test_a_cluster_that_loses_a_worker_matches_this_machine(spoken, interpreter):
