@@ -2,6 +2,7 @@
 
 import json
 import sys
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
@@ -55,8 +56,8 @@ def eval(
     """
     interpreter, utterances = load_interpreter(domain), labelled_of(corpus, list(read_corpus(corpus)))
     problems = label_problems(interpreter.reader, utterances)
-    decoder = Decoder(Options(engine=engine, model_dir=model_dir), cluster)
-    turns = turns_of(interpreter.setup, utterances, decoder, source, track)
+    with closing(Decoder(Options(engine=engine, model_dir=model_dir), cluster)) as decoder:
+        turns = turns_of(interpreter.setup, utterances, decoder, source, track)
     outcomes = [
         outcome_of(interpreter, turn, min_confidence) for turn in track(turns, "Understanding", len(turns))
     ]

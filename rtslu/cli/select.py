@@ -1,5 +1,6 @@
 """`rtslu select`."""
 
+from contextlib import closing
 from typing import Annotated
 
 from cyclopts import Parameter, validators
@@ -31,6 +32,6 @@ def select(
 
     Noise, and lines that have a transcript or a label, are left out.
     """
-    decoder = Decoder(Options(engine=engine, model_dir=model_dir), cluster)
-    for line in select_lines(load_interpreter(domain), corpus, count, decoder, method, seed, track):
-        print_line(line)
+    with closing(Decoder(Options(engine=engine, model_dir=model_dir), cluster)) as decoder:
+        for line in select_lines(load_interpreter(domain), corpus, count, decoder, method, seed, track):
+            print_line(line)

@@ -34,12 +34,21 @@ _CONNECT_SECONDS = 20
 
 
 class Decoder:
-    """With a `work` folder each recording is cut, and goes through the neural model, only once."""
+    """With a `work` folder each recording is cut, and goes through the neural model, only once.
+
+    A `cluster` is connected to at the first job, and until `close`.
+    """
 
     def __init__(
         self, options: Options | None = None, cluster: str | None = None, work: Path | None = None
     ) -> None:
         self.options, self._cluster, self._work = options or Options(), cluster, work
+        self._client: Any = None
+
+    def close(self) -> None:
+        if self._client:
+            self._client.close()
+        self._client = None
 
     @property
     def card(self) -> ModelCard:
@@ -55,7 +64,9 @@ class Decoder:
         calls = iter(calls)
         first = list(islice(calls, 2))
         local = min(joblib.cpu_count(), _MAX_LOCAL_WORKERS) if len(first) > 1 else 1
-        with _backend(self._cluster):
+        if self._cluster and not self._client:
+            self._client = _connect(self._cluster)
+        with _backend(self._client):
             parallel = joblib.Parallel(
                 -1 if self._cluster else local, return_as="generator", batch_size=1, max_nbytes=None
             )
@@ -136,8 +147,24 @@ def _run(call: tuple[Any, ...]) -> Any:
     return call[0](*call[1:])
 
 
+def _connect(cluster: str) -> Any:
+    try:
+        with ExitStack() as stack:
+            client = import_module("distributed").Client(cluster, timeout=_CONNECT_SECONDS)
+            stack.callback(client.close)
+            client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
+            stack.pop_all()
+    except ImportError:
+        raise RtsluError("--cluster needs Dask. Install the extra: rtslu[dask].") from None
+    except (OSError, ValueError):
+        raise RtsluError(
+            f"{cluster}: no Dask scheduler with a worker answers there. Check the address."
+        ) from None
+    return client
+
+
 @contextmanager
-def _backend(cluster: str | None) -> Iterator[None]:
+def _backend(client: Any) -> Iterator[None]:
     from concurrent.futures.process import BrokenProcessPool
 
     import joblib
@@ -145,18 +172,7 @@ def _backend(cluster: str | None) -> Iterator[None]:
     # joblib takes the loading of a model for a leak, restarts the worker, and warns. No job is lost.
     warnings.filterwarnings("ignore", "A worker stopped while some jobs")
     with ExitStack() as stack:
-        if cluster:
-            try:
-                client = stack.enter_context(
-                    import_module("distributed").Client(cluster, timeout=_CONNECT_SECONDS)
-                )
-                client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
-            except ImportError:
-                raise RtsluError("--cluster needs Dask. Install the extra: rtslu[dask].") from None
-            except (OSError, ValueError):
-                raise RtsluError(
-                    f"{cluster}: no Dask scheduler with a worker answers there. Check the address."
-                ) from None
+        if client:
             stack.enter_context(joblib.parallel_config("dask", client=client, wait_for_workers_timeout=0))
         try:
             yield

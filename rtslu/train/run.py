@@ -4,6 +4,7 @@ import re
 import shutil
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -63,10 +64,9 @@ def train_folder(
     problems = label_problems(reader, labelled)
     keeps_trigram, trials = vet_trigram(grammar, transcripts)
     transcripts = transcripts if keeps_trigram else []
-    acoustics = _acoustics(
-        grammar, lines, transcripts, Decoder(plan.options, plan.cluster, out / folder.WORK), track
-    )
-    heard = {turn.utterance.place: turn for turn in (acoustics.turns() if acoustics else ())}
+    with closing(Decoder(plan.options, plan.cluster, out / folder.WORK)) as decoder:
+        acoustics = _acoustics(grammar, lines, transcripts, decoder, track)
+        heard = {turn.utterance.place: turn for turn in (acoustics.turns() if acoustics else ())}
     turns = [heard.get(one.place) or Turn(one, one.recognitions()) for one in labelled]
     turns = [turn for turn in turns if grammar.rules or turn.recognitions]
     chatter = _chatter(reader, labelled)

@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+from contextlib import closing
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
@@ -155,11 +156,23 @@ def test_select_prints_the_lines_it_chose_while_the_corpus_is_pruned(tmp_path, i
     assert len(opened) == 3
 
 
+def test_a_decoder_connects_to_its_cluster_once():
+    with LocalCluster(n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
+        with closing(Decoder(cluster=cluster.scheduler_address)) as decoder:
+            for _ in range(3):
+                assert list(decoder.map(abs, [(-1,), (-2,)])) == [1, 2]
+        events = [event["action"] for _, event in cluster.scheduler.get_events("all")]
+    assert events.count("add-client") == 1
+
+
 def test_a_cluster_that_loses_a_worker_matches_this_machine(spoken, interpreter):
     setup, lines = interpreter("coffee").setup, list(read_corpus(spoken)) * 2
     local = [heard for _, heard in Decoder().hear(setup, lines[:24], ("neural",))] * 2
-    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
-        results = Decoder(cluster=cluster.scheduler_address).hear(setup, lines, ("neural",))
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster,
+        closing(Decoder(cluster=cluster.scheduler_address)) as decoder,
+    ):
+        results = decoder.hear(setup, lines, ("neural",))
         first = next(results)
         os.kill(cluster.workers[0].pid, signal.SIGKILL)
         assert [heard for _, heard in (first, *results)] == local
