@@ -113,6 +113,8 @@ class Connection(aiomqtt.Client):
     def _on_disconnect(
         self, client: Any, userdata: Any, flags: Any, reason_code: ReasonCode, properties: Any = None
     ) -> None:
+        if self._connected.cancelled():  # Given up before the broker answered, which aiomqtt trips over.
+            return
         if not self._connected.done():
             self._connected.set_exception(
                 _SilentError() if reason_code == _KEEPALIVE_TIMEOUT else _HungUpError()

@@ -1,17 +1,39 @@
+import asyncio
 import os
 import signal
 import subprocess
 import time
 from pathlib import Path
 
+import aiomqtt
 import pytest
 
+from rtslu.pipeline.tasks import stop
+from rtslu.serve.address import Broker
+from rtslu.serve.connection import Dialler
 from scripts.rig.site import RTSLU
 from scripts.rig.waiting import wait_until
 from scripts.speech.voices import to_pcm
 
 ORDER = "can I get a large latte"
 LIGHT = ("--engine", "light")
+
+
+def test_stopping_before_the_broker_has_answered_is_quiet(caplog):
+    async def dial_and_give_up():
+        callers = asyncio.Queue()
+        async with await asyncio.start_server(lambda *ends: callers.put_nowait(ends), "127.0.0.1") as server:
+            broker = Broker(*server.sockets[0].getsockname())
+            dialling = asyncio.create_task(Dialler(broker, "site", aiomqtt.Will("gone"), print).connect())
+            reader, writer = await callers.get()
+            await reader.read(1)
+            await asyncio.sleep(0.1)  # Until it awaits the answer.
+            await stop(dialling)
+            await asyncio.sleep(0.1)
+            writer.close()
+
+    asyncio.run(dial_and_give_up())
+    assert not caplog.text
 
 
 def test_the_broker_comes_late_dies_and_freezes(start, mosquitto, client, say):
