@@ -3,6 +3,7 @@
 import http.client
 import json
 import os
+import re
 import shutil
 from itertools import product
 from pathlib import Path
@@ -171,7 +172,7 @@ def test_improve_trains_compares_and_switches_both_ways(console, visit, tmp_path
     page.get_by_role("button", name="Improve").click()
     page.get_by_role("button", name="Train", exact=True).click()
     expect(page.locator("#comparison")).to_contain_text("held-out turns", timeout=180_000)
-    assert not understands()
+    assert not understands() and not re.search(r": \d+ of \d+$", page.inner_text("#log"), re.MULTILINE)
     page.get_by_role("button", name="Switch to").click()
     expect(page.locator("#in-use")).to_contain_text("models")
     photograph(page, "improve")
@@ -179,6 +180,13 @@ def test_improve_trains_compares_and_switches_both_ways(console, visit, tmp_path
     page.get_by_role("button", name="Switch back").click()
     expect(page.locator("#in-use")).to_have_text("In use: coffee.")
     assert not understands() and post(port, "about")[0] == 401
+
+
+def test_a_sample_is_offered_once(console, tmp_path):
+    (domain := tmp_path / "domain.yaml").write_text(
+        "language: en\nintents: {greet: {data: [{sentences: [hello]}]}}"
+    )
+    assert json.loads(post(console(domain), "samples")[1])["samples"] == [{"text": "hello", "context": {}}]
 
 
 def test_other_sites_hosts_and_files_are_refused(console, run_rtslu, tmp_path, wav):

@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 import json
 import os
+import re
 import sys
 import tempfile
 from collections import deque
@@ -19,6 +20,7 @@ from rtslu.serve.messages import Payload
 
 MODELS = "models"
 _HELD_OUT = 0.2
+_COUNT = re.compile(r": \d+ of \d+$")  # The end of a line of progress.
 _FIGURES = ("turns", "exact", "wrong_frames", "false_rejects", "false_accepts", "concept_f1", "wer")
 
 
@@ -65,12 +67,19 @@ class Improver:
                 await self._run("train", str(taught), "--domain", domain, "--out", str(out))
                 comparison = {}
                 for side, model in (("old", domain), ("new", str(out))):
-                    self._log.append(f"Scoring the {side} model on held-out turns")
+                    self._tell(f"Scoring the {side} model on held-out turns")
                     figures = json.loads(await self._run("eval", model, str(held)))
                     comparison[side] = {name: figures[name] for name in _FIGURES}
+            self._tell("Done.")
             self.model, self._comparison = out, comparison
         except (RtsluError, OSError) as error:
             self._error = str(error)
+
+    def _tell(self, line: str) -> None:
+        """A count is shown only while it is the latest, so that the log fits on the page."""
+        if self._log and _COUNT.search(self._log[-1]):
+            self._log.pop()
+        self._log.append(line)
 
     def _split(self, taught: Path, held: Path) -> None:
         """By a digest of each group's names, so that what one run holds out, the next mostly does too."""
@@ -102,7 +111,7 @@ class Improver:
         output = asyncio.create_task(process.stdout.read())
         try:
             async for line in process.stderr:
-                self._log.append(line.decode(errors="replace").rstrip())
+                self._tell(line.decode(errors="replace").rstrip())
             if await process.wait():
                 raise RtsluError(self._log[-1] if self._log else "The training was killed.")
             return await output

@@ -128,7 +128,8 @@ class Console:
     async def _do_samples(self, body: _Body) -> Payload:
         await self.session.ready.wait()
         samples = sample_utterances(self.session.loaded.interpreter.grammar, _SAMPLES, body.seed)
-        return {"samples": [{"text": one.text, "context": one.context} for one in samples]}
+        distinct = {one.text: one.context for one in samples}
+        return {"samples": [{"text": text, "context": context} for text, context in distinct.items()]}
 
     async def _do_queue(self, _: _Body) -> Payload:
         return await in_thread(self._labels.queue)
@@ -171,6 +172,7 @@ class Console:
         if wanted in (None, current):
             raise RtsluError("There is no other model to switch to.")
         await self.switch(wanted or "")
+        log.info("the console switched to %s", wanted)
         self._earlier = self._earlier[:-1] if body.back else [*self._earlier, current]
         return await self._do_progress(body)
 
