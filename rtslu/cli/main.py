@@ -5,6 +5,7 @@ import logging
 import os
 import signal
 import sys
+from pathlib import Path
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -70,6 +71,12 @@ def run(arguments: list[str]) -> int:
         tell(f"rtslu: {error}\nSee `{command} --help`.")
     except RtsluError as error:
         tell(f"rtslu: {error}")
+    except PermissionError as error:  # Even asking whether a path exists raises it, in a closed folder.
+        if error.filename is None:
+            raise
+        path = Path(error.filename)
+        closed = next((one for one in reversed(path.parents) if not os.access(one, os.X_OK)), path)
+        tell(f"rtslu: {closed}: {error.strerror}. Give this user access to it, or use another place.")
     except BrokenPipeError:
         return 128 + signal.SIGPIPE
     except KeyboardInterrupt:

@@ -1,3 +1,4 @@
+import errno
 import json
 import subprocess
 import sys
@@ -6,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from rtslu.cli.main import run
 from scripts.speech import noise, voices
 
 
@@ -58,6 +60,17 @@ def test_init_starts_a_domain_that_checks_and_evaluates(run_rtslu, tmp_path):
     assert len(lines(run_rtslu("check", "domain.yaml", cwd=tmp_path))) == 10
     assert lines(run_rtslu("eval", "domain.yaml", "domain.test.jsonl", cwd=tmp_path))[0]["exact"] == 1
     assert run_rtslu("init", cwd=tmp_path).returncode == 2
+
+
+def test_a_domain_in_a_closed_folder_is_bad_input(monkeypatch, capsys):
+    def stat(path, real=Path.stat, **options):  # Root could open any real folder.
+        if "closed" in path.parts:
+            raise PermissionError(errno.EACCES, "Permission denied", str(path))
+        return real(path, **options)
+
+    monkeypatch.setattr(Path, "stat", stat)
+    assert run(["check", "closed/domain.yaml"]) == 2
+    assert "rtslu: closed: Permission denied" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
