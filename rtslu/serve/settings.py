@@ -10,6 +10,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr, ValidationError
 
 from rtslu.domain.formats.yaml_item import suggestion
+from rtslu.domain.load import example_names
 from rtslu.errors import RtsluError
 from rtslu.pipeline.options import EngineChoice, Options
 from rtslu.serve.address import LOOPBACK, Broker, check_site, split_url, tls_context
@@ -158,7 +159,17 @@ def _read_toml(path: Path) -> dict[str, Any]:
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise RtsluError(f'{path}: not TOML: {error}. Write each setting as name = "value".') from None
     for name, value in table.items():  # Paths count from the file, wherever the daemon is started.
-        is_path = name in Settings.model_fields and Settings.model_fields[name].annotation == Path | None
-        if isinstance(value, str) and (is_path or (name == "domain" and (path.parent / value).exists())):
+        if isinstance(value, str) and _is_path(name, value, path.parent):
             table[name] = str(path.parent / Path(value).expanduser())
     return table
+
+
+def _is_path(name: str, value: str, folder: Path) -> bool:
+    """Some settings take either a path or a name."""
+    if name == "domain" and value not in example_names():
+        return True
+    if name in ("domain", "whisper_model"):
+        return (folder / value).exists()
+    if name == "input":
+        return (folder / value).is_file()
+    return name in Settings.model_fields and Settings.model_fields[name].annotation == Path | None

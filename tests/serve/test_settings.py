@@ -18,6 +18,17 @@ def test_flags_outrank_variables_which_outrank_the_file(tmp_path):
     assert settings.model_dir == tmp_path / "model"
 
 
+def test_paths_count_from_the_file_but_names_stay_names(tmp_path):
+    def read(domain, source):
+        (tmp_path / "rtslu.toml").write_text(f'domain = "{domain}"\ninput = "{source}"')
+        settings = read_settings({}, {}, tmp_path / "rtslu.toml")
+        return settings.domain, settings.input
+
+    (tmp_path / "own.wav").touch()
+    assert read("missing.yaml", "own.wav") == (str(tmp_path / "missing.yaml"), str(tmp_path / "own.wav"))
+    assert read("coffee", "USB Audio") == ("coffee", "USB Audio")
+
+
 @pytest.mark.parametrize(
     ("text", "variables", "message"),
     [
