@@ -28,6 +28,7 @@ from rtslu.errors import DomainError
 MAX_EXPANDED_SIZE = 1_000_000
 MAX_STATES = 100_000
 _EPSILON = 0
+_SILENT = Sequence(())
 _SIMPLIFY = "Move long alternatives into lists, and use fewer or shorter (a;b;c) permutations."
 
 _Label = str | Slot | Rule
@@ -127,11 +128,13 @@ class _Builder:
                 self.arc(source, target, node)
             case Words(()) | Sequence(()):
                 self.arc(source, target)
+            case Words((word,)):
+                self.arc(source, target, word)
             case Words(words):
                 for word, link in zip(words, self._chain(source, target, len(words)), strict=True):
                     self.arc(*link, word)
             case Sequence(items):
-                spoken = [item for item in items if item != Sequence(())] or items
+                spoken = [item for item in items if item != _SILENT] or items
                 for item, link in zip(spoken, self._chain(source, target, len(spoken)), strict=True):
                     self.add(item, *link)
             case Choice(items, ()):

@@ -63,6 +63,10 @@ class Grammar:
     def is_free_text(self, list_name: str) -> bool:
         return isinstance(self.domain.lists[list_name], FreeText)
 
+    @cached_property
+    def has_free_text(self) -> bool:
+        return any(map(self.is_free_text, self.domain.lists))
+
     def values(self, list_name: str) -> frozenset[str]:
         """As JSON. Only a list of values has any."""
         if list_name not in self._values:
@@ -117,7 +121,7 @@ class Grammar:
 
     def within(self, context: Context) -> "Grammar":
         """The part of the grammar that this context allows. Equal parts are the same object."""
-        return self.only(frozenset(rule for rule in self.rules if self._may_apply(rule, context)))
+        return self.only(frozenset(rule for rule, gate in self._gates.items() if gate.allows(context)))
 
     def only(self, rules: frozenset[Rule]) -> "Grammar":
         """The grammar of these rules alone. States keep their numbers."""
@@ -127,15 +131,22 @@ class Grammar:
             self._narrowed[rules] = self._narrow(rules)
         return self._narrowed[rules]
 
-    def _may_apply(self, rule: Rule, context: Context) -> bool:
-        # A key that list values supply can only be checked once the sentence has been parsed.
-        known = {key: want for key, want in rule.requires_context.items() if key not in self._value_keys}
-        return replace(rule, requires_context=known).allows(context)
-
     @cached_property
-    def _value_keys(self) -> set[str]:
+    def _gates(self) -> dict[Rule, Rule]:
+        """Each rule without the keys that list values supply, which only a parsed sentence can check."""
         listed = (values for values in self.domain.lists.values() if isinstance(values, ValueList))
-        return {key for values in listed for meaning in values.meanings.values() for key in meaning.context}
+        supplied = {
+            key for values in listed for meaning in values.meanings.values() for key in meaning.context
+        }
+        return {
+            rule: replace(
+                rule,
+                requires_context={
+                    key: want for key, want in rule.requires_context.items() if key not in supplied
+                },
+            )
+            for rule in self.rules
+        }
 
     def _narrow(self, rules: frozenset[Rule]) -> "Grammar":
         endings = {

@@ -79,13 +79,14 @@ def _fill(outline: Outline, sentence: Sentence, spans: list[Span]) -> list[Fille
     """At most one value for each slot: the longest, and those whose neighbours the rule knows."""
     options = []
     for span in spans:
+        if not (slots := outline.slots_of.get(span.list_name)):
+            continue
         lead = sentence.lead(span.start)
         if (
             span.start in sentence.refusals
             and sentence.words[sentence.refusals[span.start]] not in outline.symbols
         ):
             continue
-        slots = [slot for slot in outline.slots if slot.list_name == span.list_name]
         for slot in slots:
             led = outline.leads(lead, slot)
             followed = any((slot, word) in outline.pairs for word in sentence.words[span.end : span.end + 1])

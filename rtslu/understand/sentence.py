@@ -9,7 +9,7 @@ from typing import Any
 from rtslu.domain.grammar import Grammar, Span
 from rtslu.domain.language import Cues, Token
 from rtslu.frames import Evidence
-from rtslu.understand.outline import Outline
+from rtslu.understand.outline import Outline, Parts
 from rtslu.understand.repairs import retracted
 
 MAX_TOKENS = 120  # Twice what anyone says in the longest turn.
@@ -125,7 +125,8 @@ class SentenceReader:
 
     @cached_property
     def outlines(self) -> list[Outline]:
-        return [Outline(rule, self.cues) for rule in self.grammar.rules]
+        parts = Parts(self.cues)
+        return [Outline(rule, parts) for rule in self.grammar.rules]
 
     def read(self, text: str, now: datetime) -> Sentence:
         return self._read(text, now.replace(second=0, microsecond=0))

@@ -7,11 +7,13 @@ from hypothesis import strategies as st
 
 from rtslu.domain.formats.hassil_lists import read_values
 from rtslu.domain.languages import language_of
+from rtslu.domain.load import grammar_from_text
 from rtslu.domain.sample import sample_utterances
 from rtslu.frames import Situation, meaning_of
 from rtslu.hypotheses import Recognition
 from rtslu.understand.learned.chain import constraints, decode
 from rtslu.understand.learned.crf import _expectations
+from rtslu.understand.learned.models import _digest
 
 
 @given(st.integers(0, 1000), st.integers(1, 4))
@@ -53,3 +55,11 @@ def test_every_model_follows_a_replaced_list(interpreter):
         assert new.frames[0].slots == {"size": "large", "drink": "matcha"}, model.name
         assert not old or "latte" not in str(old.frames)
     assert not changed.parse("can I get a large latte").frames
+
+
+def test_the_cache_tells_grammars_apart():
+    def digest(text):
+        return _digest(grammar_from_text(text, "a.ini"))
+
+    text = "[A]\ngo to (1..500){floor}"
+    assert digest(text) == digest(f"# A comment.\n{text}") != digest(text.replace("500", "501"))

@@ -59,6 +59,7 @@ class TemplateReader:
         self._slot = slot
         self._read_rules: dict[str, _Part] = {}
         self._open_rules: list[str] = []
+        self._texts: dict[str, _Part] = {}
 
     def read(self, item: Item) -> Node:
         return self._template(item, 0).node
@@ -81,8 +82,11 @@ class TemplateReader:
             raise item.error(f"brackets and rules nest over {MAX_NESTING} deep. Flatten them.")
         if isinstance(expression, hassil.TextChunk):
             text = expression.original_text
-            starts, ends = bool(_WORD_PART.match(text)), bool(_WORD_PART.match(text[-1:]))
-            return _Part(text_node(text, self._language), starts, ends, not text, lambda: [(text,)])
+            if text not in self._texts:
+                starts, ends = bool(_WORD_PART.match(text)), bool(_WORD_PART.match(text[-1:]))
+                node = text_node(text, self._language)
+                self._texts[text] = _Part(node, starts, ends, not text, lambda: [(text,)])
+            return self._texts[text]
         if isinstance(expression, hassil.ListReference):
             return _Part(self._slot(expression, item))
         if isinstance(expression, hassil.RuleReference):

@@ -16,7 +16,9 @@ from typing import Any
 import numpy as np
 
 from rtslu.corpus import to_line
+from rtslu.domain.grammar import Grammar
 from rtslu.domain.sample import sample_utterances
+from rtslu.domain.tree import ValueList
 from rtslu.storage import atomic_path, cache_dir
 from rtslu.understand.learned.chain import slots_of
 from rtslu.understand.learned.classifier import Classifier, train_classifier
@@ -34,6 +36,7 @@ _MAX_REPEATS = 4
 _HABIT = 3  # The times that words must have been misheard for a value, to stand for it.
 _SAMPLE_TIME = datetime(2027, 1, 1, 12, tzinfo=UTC)  # Fixed, so that the samples are.
 _CACHED_DOMAINS = 50
+_DIGEST_SAMPLES = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,15 +79,10 @@ class LearnedModels:
     @classmethod
     def from_grammar(cls, reader: SentenceReader) -> "LearnedModels":
         """Trained on sampled sentences. The cache saves a second at each start, and may be unwritable."""
-        lessons = grammar_lessons(reader)
-        described = (f"{to_line(one.utterance)}{one.sentence.spans}" for one in lessons)
-        digest = hashlib.sha256(
-            repr((LEARNED_VERSION, version("rtslu"), *described)).encode(errors="replace")
-        ).hexdigest()
-        path = cache_dir() / "learned" / f"{digest[:32]}.npz"
+        path = cache_dir() / "learned" / f"{_digest(reader.grammar)[:32]}.npz"
         with suppress(OSError, ValueError, KeyError):
             return cls._read(path)
-        models = cls.train(reader, lessons)
+        models = cls.train(reader, grammar_lessons(reader))
         with suppress(OSError):
             models._write(path)
             for old in sorted(path.parent.glob("*.npz"), key=lambda one: -one.stat().st_mtime)[
@@ -160,6 +158,24 @@ def grammar_lessons(reader: SentenceReader, weight: float = 1.0) -> list[Lesson]
         seen[sample.text] += 1
         samples += [sample] * (seen[sample.text] <= _MAX_REPEATS)
     return lessons_of(reader, samples[:_MAX_SAMPLES], weight, _SAMPLE_TIME)
+
+
+def _digest(grammar: Grammar) -> str:
+    """Of what the grammar says and means. A few samples stand for how sentences are drawn from it."""
+    described = (
+        LEARNED_VERSION,
+        version("rtslu"),
+        grammar.language.code,
+        grammar.domain.skip_words,
+        grammar.top.arcs,
+        grammar.slot_arcs,
+        [(one.intent, one.slots, one.requires_context, one.excludes_context) for one in grammar.rules],
+        {state: [one.intent for one in rules] for state, rules in grammar.endings.items()},
+        {name: automaton.arcs for name, automaton in grammar.lists.items()},
+        [one.meanings for one in grammar.domain.lists.values() if isinstance(one, ValueList)],
+        [to_line(one) for one in sample_utterances(grammar, _DIGEST_SAMPLES, now=_SAMPLE_TIME)],
+    )
+    return hashlib.sha256(repr(described).encode(errors="replace")).hexdigest()
 
 
 def alias_key(slot: str, words: Sequence[str]) -> str:
