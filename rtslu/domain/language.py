@@ -121,6 +121,7 @@ class Language:
     ordinal_mark: str = ""  # After a numeral.
     sample_texts: Sequence[str] = ("lorem", "lorem ipsum")  # Stand-ins for free text.
     chatter: Sequence[str] = ()  # Small talk, which is no command in any domain.
+    log_likelihood: Callable[[Phrase], float] | None = None  # Of a sentence, in the language at large.
 
     def tokenize(self, text: str) -> tuple[Token, ...]:
         """The tokens in spoken order. Punctuation is dropped, and words in other scripts stay as they are."""

@@ -13,6 +13,7 @@ from rtslu.frames import Concept, Frame, Situation, meaning_of
 from rtslu.hypotheses import TYPED, UNKNOWN_WORD, Hypothesis, Recognition, engine_of
 from rtslu.select.logistic import logit
 from rtslu.understand.doubts import Doubter
+from rtslu.understand.free_text import reweighed
 from rtslu.understand.reading import Reading, Understander
 
 NBEST_SETTING = "nbest"
@@ -60,6 +61,7 @@ def build_slate(
     situation: Situation,
 ) -> Slate:
     setting = _setting(recognitions)
+    recognitions = [reweighed(doubter.reader, one, situation) for one in recognitions]
     if setting == NBEST_SETTING and len(recognitions) > 1:
         recognitions = [*recognitions, _pool(recognitions)]
     heard = _transcript(recognitions)

@@ -44,14 +44,14 @@ DOUBTS = {
 
 class Doubter:
     def __init__(self, reader: SentenceReader) -> None:
-        self._reader = reader
+        self.reader = reader
         self._exact = Parser("fst", reader, EXACT)
 
     def is_yes_or_no(self, text: str) -> bool:
-        return " ".join(self._reader.grammar.language.spoken(text)) in self._reader.cues.yes_or_no
+        return " ".join(self.reader.grammar.language.spoken(text)) in self.reader.cues.yes_or_no
 
     def __call__(self, text: str, frames: tuple[Frame, ...], situation: Situation) -> Doubts:
-        sentence = self._reader.read(text, situation.now)
+        sentence = self.reader.read(text, situation.now)
         key = "doubts", meaning_of(frames), situation.key
         if key not in sentence.memo:
             exact = self._exact.parse(Hypothesis(text), situation)
@@ -64,9 +64,9 @@ class Doubter:
         return doubts
 
     def _examine(self, sentence: Sentence, frames: tuple[Frame, ...], context: Context) -> Doubts:
-        grounds = ground(self._reader, sentence, frames, context)
+        grounds = ground(self.reader, sentence, frames, context)
         denied, ruled_out = negation(sentence, grounds)
-        if not self._reader.outlines:
+        if not self.reader.outlines:
             return {"negated": denied}
         found = Counter(negated=denied, excluded=len(ruled_out) > 1)
         found.update(_leftovers(sentence, grounds, ruled_out))
@@ -77,7 +77,7 @@ class Doubter:
         return {
             **found,
             "unjoined": max(len(frames) - 1 - joins, 0),
-            "mentioned": _mentions(sentence, grounds, self._reader.grammar.top),
+            "mentioned": _mentions(sentence, grounds, self.reader.grammar.top),
         }
 
     def _has_rival(self, sentence: Sentence, one: Grounds, context: Context) -> bool:
@@ -85,7 +85,7 @@ class Doubter:
             return False
         rule, words = one.outline.rule, words_outside(sentence, one.filled)
         lists = {slot.list_name for slot, _ in one.filled}
-        for other in self._reader.outlines:
+        for other in self.reader.outlines:
             if (other.rule.intent, other.rule.slots) != (rule.intent, rule.slots) and other.rule.allows(
                 context
             ):

@@ -32,6 +32,8 @@ def negation(sentence: Sentence, grounds: list[Grounds]) -> Negation:
             continue
         if sentence.harmless[index] and word != sentence.cues.no:
             continue
+        if not index and word in sentence.cues.contrasts:  # "But" excepts a value only from something.
+            continue
         scope = _scope(sentence, index + max(length, 1), grounds)
         struck = [span for span in scope if not owners.keys().isdisjoint(range(span.start, span.end))]
         if _is_reply(sentence, index, scope):

@@ -4,6 +4,7 @@ import heapq
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from rtslu.domain.automaton import START
@@ -20,6 +21,7 @@ Scheme = Literal["constant", "length", "confidence"]
 SCHEMES: tuple[Scheme, ...] = ("constant", "length", "confidence")
 _SKIP_WORD, _NEXT_SENTENCE, _FREE_WORD = 0.1, 0.2, 0.9
 _BEAM = 6.0
+_TIE = 1e-9
 
 
 @dataclass(frozen=True)
@@ -57,12 +59,18 @@ class Parser:
         self.name = name
         self._reader, self._costs, self._scheme = reader, costs, scheme
         self._reaches: dict[int, _Reach] = {}
+        self._weighted = costs != EXACT
+        self._exact = Parser("fst", reader, EXACT) if self._weighted else None
 
     def understand(self, recognition: Recognition, situation: Situation) -> Reading | None:
         return read_nbest(recognition, lambda hypothesis: self.parse(hypothesis, situation))
 
     def parse(self, hypothesis: Hypothesis, situation: Situation) -> Parse | None:
         sentence = self._reader.read(hypothesis.text, situation.now)
+        exact = self._exact and self._exact.parse(hypothesis, situation)
+        # Nothing beats one whole sentence, except that free text may hold a filler.
+        if exact and not exact.signals["sentences"] and not exact.free_slots:
+            return exact
         key = self.name, self._scheme, situation.key
         if self._scheme == "confidence":
             return self._parse(sentence, hypothesis, situation.context)
@@ -72,24 +80,45 @@ class Parser:
         return parse
 
     def _parse(self, sentence: Sentence, hypothesis: Hypothesis, context: Context) -> Parse | None:
-        fillers = self._filler_costs(sentence, hypothesis)
+        fillers, grammar = self._filler_costs(sentence, hypothesis), self._reader.grammar
+        best = self._search(sentence, fillers, context)
+        if not best:
+            return None
+        joins = (_is_joined(sentence, one, other.start) for one, other in pairwise(best.done))
+        # What looks like another command may be part of free text, unless something sets it apart.
+        if not self._weighted and grammar.has_free_text and not all(joins):
+            best = self._search(sentence, fillers, context, joined_only=True) or best
+        filled = (one for match in best.done for one in match.filled)
+        free = [(slot, span) for slot, span in filled if grammar.is_free_text(slot.list_name)]
+        cost = best.cost - _NEXT_SENTENCE
+        return Parse(
+            frames_of(self._reader, sentence, best.done, context),
+            # Its length chooses among a sentence's parses, but must not choose "lunches" over "lunch is".
+            cost - sum(_FREE_WORD * (span.end - span.start - 1) for _, span in free),
+            {"cost": math.log1p(max(cost, 0)), "sentences": len(best.done) - 1},
+            frozenset(slot.name for slot, _ in free),
+        )
+
+    def _search(
+        self, sentence: Sentence, fillers: list[float], context: Context, joined_only: bool = False
+    ) -> _Item | None:
+        beam = _BEAM if self._weighted else math.inf  # Long free text may be the only exact parse.
         chart: list[dict[int, _Item]] = [{START: _Item(0.0)}, *({} for _ in fillers)]
         for index, items in enumerate(chart):
             self._end_sentences(items, context)
             if index == len(fillers):
                 break
-            limit = min((item.cost for item in items.values()), default=0.0) + _BEAM
+            limit = min((item.cost for item in items.values()), default=0.0) + beam
             for state, item in items.items():
                 if item.cost <= limit:
+                    is_held = joined_only and state == START and item.done
                     for end, target, moved in self._moves(sentence, index, state, item, fillers[index]):
+                        if is_held and target != START and not _is_joined(sentence, item.done[-1], index):
+                            continue
                         if target not in chart[end] or moved.cost < chart[end][target].cost:
                             chart[end][target] = moved
         best = chart[-1].get(START)
-        if not best or not best.done:
-            return None
-        frames = frames_of(self._reader, sentence, best.done, context)
-        cost = best.cost - _NEXT_SENTENCE
-        return Parse(frames, cost, {"cost": math.log1p(max(cost, 0)), "sentences": len(best.done) - 1})
+        return best if best and best.done else None
 
     def _filler_costs(self, sentence: Sentence, hypothesis: Hypothesis) -> list[float]:
         sure = dict(zip(hypothesis.text.split(), hypothesis.word_confidences, strict=False))
@@ -105,9 +134,30 @@ class Parser:
         for state, item in list(items.items()):
             for rule, cost in self._reach(state).endings if state != START else ():
                 total = item.cost + cost + _NEXT_SENTENCE
-                is_better = START not in items or total < items[START].cost
-                if is_better and rule.allows(context_with(item.filled, context)):
-                    items[START] = _Item(total, (*item.done, Match(rule, item.filled, item.start, item.end)))
+                held = items.get(START)
+                if held and total > held.cost + _TIE:
+                    continue
+                match = Match(rule, item.filled, item.start, item.end)
+                if held and total > held.cost - _TIE and not self._outranks(match, held):
+                    continue
+                if rule.allows(context_with(item.filled, context)):
+                    items[START] = _Item(total, (*item.done, match))
+
+    def _outranks(self, match: Match, held: _Item) -> bool:
+        """Of two exact readings of the same words."""
+        if self._weighted or not held.done or held.done[-1][2:] != match[2:]:
+            return False
+        return self._rank(match) < self._rank(held.done[-1])
+
+    def _rank(self, match: Match) -> tuple[int, int, int]:
+        """A value with a context of its own is one particular thing: the lamp that is named "hall light"."""
+        spans = [span for _, span in match.filled]
+        named = sum(span.end - span.start for span in spans if span.meaning.context)
+        return (
+            -named,
+            sum(span.end - span.start for span in spans),
+            self._reader.grammar.rules.index(match.rule),
+        )
 
     def _moves(
         self, sentence: Sentence, index: int, state: int, item: _Item, filler: float
@@ -166,3 +216,9 @@ class Parser:
                 if further <= self._costs.most_missing:
                     heapq.heappush(queue, (further, target))
         return reach
+
+
+def _is_joined(sentence: Sentence, before: Match, start: int) -> bool:
+    """Whether a connective or a pause comes between a match and the next."""
+    between = range(before.end, start + 1)
+    return any(sentence.pauses[at] or sentence.words[at] in sentence.cues.connectives for at in between)

@@ -15,6 +15,7 @@ class Parse:
     frames: tuple[Frame, ...]
     cost: float = 0.0  # In the units of Hypothesis.score, which it is weighed against.
     signals: Mapping[str, float] = field(default_factory=dict)
+    free_slots: frozenset[str] = frozenset()  # Those that hold free text.
 
 
 @dataclass(frozen=True)

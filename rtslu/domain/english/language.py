@@ -5,6 +5,7 @@ from rtslu.domain.english.codes import DIGIT_STRING, LETTER_STRING
 from rtslu.domain.english.cues import CUES
 from rtslu.domain.english.dates import DATE, MONTHS, WEEKDAYS
 from rtslu.domain.english.durations import DURATION
+from rtslu.domain.english.likelihood import log_likelihood
 from rtslu.domain.english.numbers import say_quantity
 from rtslu.domain.english.quantities import NUMBER, ORDINAL
 from rtslu.domain.english.scanning import scan
@@ -35,4 +36,5 @@ LANGUAGE = Language(
     ordinal_mark="th",
     sample_texts=_SAMPLE_TEXTS,
     chatter=CHATTER,
+    log_likelihood=log_likelihood,
 )
