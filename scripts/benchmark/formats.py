@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import cycle, islice
 from pathlib import Path
 
-from hassil import Intents, recognize_all
+from hassil import Intents
 from pocketsphinx import Jsgf, LogMath
 
 from rtslu.corpus import Utterance
@@ -19,12 +19,12 @@ from rtslu.pipeline.options import Options
 from rtslu.select.interpreter import Interpreter, load_interpreter
 from scripts.benchmark.accuracy import show
 from scripts.benchmark.common import arguments, percentiles
-from scripts.rig.home import home_domain
+from scripts.rig.home import hassil_samples, home_domain
 from scripts.rig.rhasspy import rhasspy_samples
 from scripts.speech import voices
 
 COUNT = 500
-Check = Callable[[Utterance, tuple], bool | None]  # None if the other tool does not know this way to say it.
+Check = Callable[[Utterance, tuple], bool]
 
 
 def by_pocketsphinx(path: Path) -> Check:
@@ -37,20 +37,7 @@ def by_pocketsphinx(path: Path) -> Check:
     return lambda one, frames: len(frames) == 1 and models[frames[0].intent].accept(case(one.text))
 
 
-def by_hassil(path: Path) -> Check:
-    theirs = Intents.from_dict(json.loads(path.read_text()))
-
-    def check(one: Utterance, frames: tuple) -> bool | None:
-        found = recognize_all(one.text, theirs, intent_context=one.context)
-        readings = [
-            [(each.intent.name, {name: slot.value for name, slot in each.entities.items()})] for each in found
-        ]
-        return [(frame.intent, frame.slots) for frame in frames] in readings if readings else None
-
-    return check
-
-
-def agreement(path: Path, interpreter: Interpreter, barista: Path) -> list[tuple[str, bool]]:
+def agreement(path: Path, interpreter: Interpreter, barista: Path, seed: int) -> list[tuple[str, bool]]:
     if path.suffix == ".ini":
         return [
             (
@@ -61,16 +48,21 @@ def agreement(path: Path, interpreter: Interpreter, barista: Path) -> list[tuple
             for text, intent, entities in rhasspy_samples(path, COUNT)
             for frames in [interpreter.parse(text).frames]
         ]
+    if path.suffix == ".json":
+        theirs = hassil_samples(Intents.from_dict(json.loads(path.read_text())), seed)
+        return [
+            (text, meaning_of(interpreter.parse(text, context).frames) == meaning_of(frames))
+            for text, context, frames in islice(theirs, COUNT)
+        ]
     if path.suffix == ".yaml":
         other = load_interpreter(barista)
 
         def check(one: Utterance, frames: tuple) -> bool:
             return frames == other.parse(one.text).frames != ()
     else:
-        check = by_hassil(path) if path.suffix == ".json" else by_pocketsphinx(path)
-    samples = sample_utterances(interpreter.grammar, 2 * COUNT)
-    checked = ((one.text, check(one, interpreter.parse(one.text, one.context).frames)) for one in samples)
-    return list(islice((one for one in checked if one[1] is not None), COUNT))
+        check = by_pocketsphinx(path)
+    samples = sample_utterances(interpreter.grammar, COUNT)
+    return [(one.text, check(one, interpreter.parse(one.text, one.context).frames)) for one in samples]
 
 
 def spoken(domain: Path | str, count: int, speakers: list[str], options: Options, seed: int) -> None:
@@ -119,6 +111,7 @@ def main() -> None:
     parser.add_argument("--parts", nargs="*", default=["text", "speech", "spanish"])
     parser.add_argument("--count", type=int, default=50, help="sentences to synthesize for each grammar")
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--only", default="", help="part of the path of the grammars to run")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         (home := Path(folder, "home-assistant.json")).write_text(json.dumps(home_domain()))
@@ -128,10 +121,12 @@ def main() -> None:
             if path.suffix in (".ini", ".gram", ".yaml")
         )
         for path in (*paths, home) if {"text", "speech"} & set(args.parts) else ():
-            print("/".join(path.parts[-2:]), flush=True)
+            if args.only not in (name := "/".join(path.parts[-2:])):
+                continue
+            print(name, flush=True)
             interpreter = load_interpreter(path)
             if "text" in args.parts:
-                checked = agreement(path, interpreter, args.data / "barista" / "domain.yaml")
+                checked = agreement(path, interpreter, args.data / "barista" / "domain.yaml", args.seed)
                 others = [text for text, agrees in checked if not agrees]
                 print(
                     f"  {len(checked) - len(others)} of {len(checked)} agree",
