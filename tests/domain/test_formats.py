@@ -2,9 +2,10 @@
 
 import json
 from contextlib import suppress
+from itertools import islice
 
 import pytest
-from hassil import Intents, recognize_all
+from hassil import Intents
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pocketsphinx import Jsgf, LogMath
@@ -12,11 +13,11 @@ from pocketsphinx import Jsgf, LogMath
 from rtslu.domain.load import grammar_from_text, load_grammar
 from rtslu.domain.sample import sample_utterances
 from rtslu.errors import DomainError
-from rtslu.frames import Situation, describe_frames
+from rtslu.frames import Situation, describe_frames, meaning_of
 from rtslu.hypotheses import Hypothesis
 from rtslu.understand.parser import EXACT, Parser
 from rtslu.understand.sentence import SentenceReader
-from scripts.rig.home import home_domain
+from scripts.rig.home import hassil_frames, hassil_samples, home_domain
 from scripts.rig.rhasspy import rhasspy_samples
 
 RHASSPY = """
@@ -116,18 +117,19 @@ def test_rhino_macros_and_built_in_types():
 
 def test_home_assistants_intents_with_200_devices():
     domain = home_domain()
+    domain["lists"]["name"]["values"].append({"in": "hall light", "out": "h", "context": {"domain": "light"}})
     grammar, theirs = grammar_from_text(json.dumps(domain)), Intents.from_dict(domain)
-    for text in (
-        "turn on the attic lamp",
-        "set the office sconce brightness to 40 percent",
-        "lock the porch deadbolt",
-    ):
-        (ours,) = frames(grammar, text)
-        found = [
-            (one.intent.name, {k: e.value for k, e in one.entities.items()})
-            for one in recognize_all(text, theirs)
-        ]
-        assert (ours.intent, ours.slots) in found
+    here = {"area": "attic"}
+    ambiguous = (
+        "turn on the hall light",
+        "close the garage door to 40%",
+        "play the meeting has moved on kitchen thermostat",
+        "set the brightness of the kitchen lamp to fifty percent in five minutes",
+    )
+    cases = [(text, here, hassil_frames(theirs, text, here)) for text in ambiguous]
+    for text, context, wanted in (*cases, *islice(hassil_samples(theirs, 11), 100)):
+        assert meaning_of(frames(grammar, text, context)) == meaning_of(wanted) != (), text
+    assert len(frames(grammar, "play jazz and turn on the attic lamp", here)) == 2
     assert not frames(grammar, "lock the porch lamp")
 
 
@@ -143,6 +145,15 @@ def test_home_assistants_intents_with_200_devices():
         ("a.ini", "[A]\n(one){n!int}", "!int cannot convert `one`"),
         ("a.ini", "[A]\n((a){x} b){y}", "a tag inside a tagged"),
         ("a.ini", "[A]\n" + "(" * 500 + "a" + ")" * 500, "nest over"),
+        ("a.ini", "[A]\nsay (this)+", "a.ini:2:11: weights, * and + are JSGF's"),
+        ("a.ini", "[A]\n/3/ this | /1/ that", "a.ini:2:1: weights"),
+        ("a.ini", "[A]\nsay $rhasspy/number", "a.ini:2:5: $rhasspy/number needs its two ends"),
+        ("a.ini", "[A]\n# language: 12\ngo", "a.ini:2:13: `12` is no language code"),
+        ("a.gram", "#JSGF V1.0\ngrammar car;\npublic <a> = b;", "a.gram:1:1: `#JSGF` cannot stand here"),
+        ("a.gram", "#JSGF V1.0 UTF-8 english;", "a.gram:1:18: `english` is no language code"),
+        ("a.gram", "import <x>;", "a.gram:1:8: this import names no grammar"),
+        ("a.yaml", "a: é\nb: é\x01", "a.yaml:2:5: the file holds control characters"),
+        ("a.yaml", "[" * 50 + "]" * 50, "a.yaml:1:41: nested over"),
         ("a.gram", "public <a> = <a> b | c;", "a.gram:1:14: a rule may refer to itself only at its end"),
         ("a.gram", "public <a> = b | | c;", "a.gram:1:18: `|` cannot stand here"),
         ("a.gram", "import <x.y>;", "no file x.gram"),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, Union
 
-from rtslu.domain.formats.files import Place
+from rtslu.domain.formats.files import Place, place_in
 from rtslu.domain.tree import SlotList
 from rtslu.errors import DomainError
 
@@ -95,12 +95,6 @@ def parse(syntax: str, text: str, start: Place, hint: str) -> Any:
         raise place_in(start, text, offset).error(f"`{found}` cannot stand here. {hint}") from None
     _check_depth(tree, start)
     return tree
-
-
-def place_in(start: Place, text: str, offset: int) -> Place:
-    lines = text.count("\n", 0, offset)
-    column = offset - text.rfind("\n", 0, offset) if lines else start.column + offset
-    return Place(start.path, start.line + lines, column)
 
 
 def place_of(token: Any, start: Place) -> Place:

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from rtslu.domain.formats.values import Located
 from rtslu.domain.language import Language
 from rtslu.domain.languages import DEFAULT, language_code, language_of
 from rtslu.errors import DomainError
@@ -24,6 +25,18 @@ class Place:
 
     def error(self, message: str) -> DomainError:
         return DomainError(f"{self.place}: {message}")
+
+
+def place_in(start: Place, text: str, offset: int) -> Place:
+    lines = text.count("\n", 0, offset)
+    column = offset - text.rfind("\n", 0, offset) if lines else start.column + offset
+    return Place(start.path, start.line + lines, column)
+
+
+def checked_code(tag: str, at: Located) -> str:
+    if not (code := language_code(tag)):
+        raise at.error(f"`{tag}` is no language code. Give one such as `en` or `es`.")
+    return code
 
 
 class Files:
@@ -47,8 +60,9 @@ class Files:
                     )
                 self.texts[name] = path.read_text(encoding="utf-8-sig")
         except UnicodeDecodeError as error:
-            line = error.object.count(b"\n", 0, error.start) + 1
-            raise DomainError(f"{path}:{line}: not UTF-8 text. Save the file as UTF-8.") from None
+            before = error.object[: error.start].decode()
+            at = place_in(Place(str(path), 1), before, len(before))
+            raise at.error("not UTF-8 text. Save the file as UTF-8.") from None
         except OSError as error:
             raise DomainError(f"{path}: cannot be read ({error.strerror}). Give a grammar file.") from None
         if "\0" in self.texts[name]:
@@ -57,8 +71,7 @@ class Files:
 
     def language(self, hint: str | None = None) -> Language:
         """For formats that name none: by a comment `language: es`, else by the format's own hint."""
-        found = _DIRECTIVE.search(self.read(self.main.name))
-        if found and not language_code(found[1]):
-            place = Place(str(self.main), found.string.count("\n", 0, found.start(1)) + 1)
-            raise place.error(f"`{found[1]}` is no language code. Give one such as `en` or `es`.")
-        return language_of(language_code(found[1] if found else self._language or hint or "") or DEFAULT)
+        if found := _DIRECTIVE.search(self.read(self.main.name)):
+            at = place_in(Place(str(self.main), 1), found.string, found.start(1))
+            return language_of(checked_code(found[1], at))
+        return language_of(self._language or hint or DEFAULT)

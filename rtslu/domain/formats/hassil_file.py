@@ -4,12 +4,13 @@ from functools import partial
 
 from hassil.expression import INLINE_RANGE_PATTERN, ListReference
 
+from rtslu.domain.formats.files import checked_code
 from rtslu.domain.formats.hassil_lists import read_list, template_phrases
 from rtslu.domain.formats.hassil_templates import TemplateReader
 from rtslu.domain.formats.values import check_intent, number_range
 from rtslu.domain.formats.yaml_item import Item, suggestion
 from rtslu.domain.language import Language
-from rtslu.domain.languages import DEFAULT, language_code, language_of
+from rtslu.domain.languages import DEFAULT, language_of
 from rtslu.domain.tree import (
     Domain,
     IntentSettings,
@@ -31,7 +32,7 @@ _FILE_KEYS = (
     "responses",
 )
 _BLOCK_KEYS = ("sentences", "slots", "requires_context", "excludes_context", "lists", "expansion_rules")
-# Home Assistant's own annotations, which do not change what a sentence means.
+# Home Assistant's own annotations, and its keywords for finding a sentence sooner.
 _IGNORED_BLOCK_KEYS = (
     "response", "metadata", "settings", "required_keywords", "inferred_domain", "name_domains", "example"
 )  # fmt: skip
@@ -44,9 +45,7 @@ def read_hassil(root: Item) -> Domain:
     if not root.is_mapping:
         raise root.error("not a hassil domain, which has `language` and `intents`. `rtslu init` writes one.")
     fields = root.mapping(_FILE_KEYS)
-    code = language_code(fields["language"].text()) if "language" in fields else DEFAULT
-    if code is None:
-        raise fields["language"].error("this is no language code. Give one such as `en` or `es`.")
+    code = checked_code(fields["language"].text(), fields["language"]) if "language" in fields else DEFAULT
     language = language_of(code)
     intents = _section(fields, "intents")
     if not intents:

@@ -18,7 +18,7 @@ from rtslu.domain.formats.expressions import (
     parse,
     place_of,
 )
-from rtslu.domain.formats.files import Files, Place
+from rtslu.domain.formats.files import Files, Place, checked_code, place_in
 from rtslu.domain.formats.lowering import Intent, build_domain
 from rtslu.domain.formats.yaml_item import suggestion
 from rtslu.domain.tree import Domain
@@ -32,7 +32,7 @@ options: series ("|" series)*
 series: WEIGHT? item+
 item: atom (REPEAT | TAG)*
 ?atom: WORD | QUOTED | RULE | "(" options ")" | "[" options "]" -> optional
-HEADER.2: /#JSGF[^;]*;/i
+HEADER.2: /#JSGF[^;\n]*;/i
 PUBLIC: "public"
 WORD: /[^\s=;|*+<>()\[\]{}\/"]+/
 QUOTED: /"(\\.|[^"\\])*"/
@@ -44,7 +44,10 @@ TAG: /\{(\\.|[^}\\])*\}/
 %ignore /\/\/[^\n]*/
 %ignore /\/\*[\s\S]*?\*\//
 """
-_HINT = "Check that the brackets match, that no alternative is empty, and that each rule ends in a semicolon."
+_HINT = (
+    "Check that the brackets match, that no alternative is empty, that a weight begins its alternative, "
+    "and that the header and each rule end in a semicolon."
+)
 _TAG = re.compile(r"([\w.-]+)\s*(?:[=:]\s*(?:\"([^\"]*)\"|'([^']*)'|([^;\"'=]+?)))?\s*;?")
 _SHOUTED = "SHOUTED"
 _SUFFIXES = (".gram", ".jsgf")
@@ -124,12 +127,18 @@ def _read_grammar(files: Files, file: str) -> _Grammar:
         word.type = _SHOUTED
     for node in tree.children:
         if isinstance(node, str):
-            grammar.locale = next(iter(node.rstrip(";").split()[3:]), None)
+            if locale := re.match(r"(?:\S+\s+){3}([^\s;]+)", node):
+                grammar.locale = checked_code(
+                    locale[1], place_in(place_of(node, start), node, locale.start(1))
+                )
         elif node.data == "name":
             grammar.name = str(node.children[0])
         elif node.data == "imported":
             package, _, rule = node.children[0][1:-1].rpartition(".")
-            grammar.imports.append((package, rule, place_of(node.children[0], start)))
+            at = place_of(node.children[0], start)
+            if not package:
+                raise at.error(f"this import names no grammar. Write <grammar.{rule}> or <{rule}.*>.")
+            grammar.imports.append((package, rule, at))
         else:
             *public, token, body = node.children
             name, at = token[1:-1], place_of(token, start)

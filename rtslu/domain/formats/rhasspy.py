@@ -15,10 +15,9 @@ from rtslu.domain.formats.expressions import (
     Text,
     maybe,
     parse,
-    place_in,
     place_of,
 )
-from rtslu.domain.formats.files import Files, Place
+from rtslu.domain.formats.files import Files, Place, place_in
 from rtslu.domain.formats.lowering import Intent, build_domain
 from rtslu.domain.formats.tags import CONVERTERS
 from rtslu.domain.formats.values import number_range
@@ -48,6 +47,8 @@ _NUMBER, _RANGE = (
     re.compile(r"(-?[0-9]{1,12})\.\.(-?[0-9]{1,12})(?:,([0-9]{1,12}))?"),
 )
 _NUMBER_LIST = re.compile(r"rhasspy/number,(-?[0-9]{1,12}),(-?[0-9]{1,12})(?:,([0-9]{1,12}))?")
+# They would be heard as words. "Disney+" and "AC/DC" are words.
+_JSGF_ONLY = re.compile(r"(?<=[)\]>}])[*+]|(?<=\w)\*(?!\w)|(?<![^\s(\[|])/[0-9.]+/")
 # The names of Rhasspy's profile folders.
 _PROFILES = ("ca", "cs", "de", "el", "en", "es", "fr", "hi", "it", "nl", "pl", "pt", "ru", "sv", "vi", "zh")
 
@@ -143,6 +144,8 @@ class _Reader:
             )
         if supplied := self._language.calendar_names.get(reference.name.removeprefix("rhasspy/")):
             return Options(tuple(map(Text, supplied)))
+        if program == "rhasspy/number":
+            raise reference.at.error("$rhasspy/number needs its two ends, as in $rhasspy/number,0,100.")
         if "," in reference.name or self._files.path(f"slot_programs/{program}").exists():
             raise reference.at.error(
                 f"${program} is a slot program, and rtslu never runs one. Save its output as slots/{program}."
@@ -169,6 +172,10 @@ class _Reader:
 
         if re.fullmatch(r"[^\W\d]+( [^\W\d]+)*", text):  # Most lines of a long list.
             return Text(text)
+        if foreign := _JSGF_ONLY.search(text):
+            raise place_in(start, text, foreign.start()).error(
+                "weights, * and + are JSGF's, and are not supported here. Remove it, or use a .gram file."
+            )
         return read(parse(_SYNTAX, text, start, _HINT))
 
     def _token(self, token: str, at: Place, scope: str) -> Expression:

@@ -37,7 +37,7 @@ def number_range(
     item: Located, language: Language, first: int, last: int, step: int, parts: int = 1, scale: float = 1
 ) -> ValueList:
     if step < 1 or last < first:
-        raise item.error("a range runs upward: make `from` at most `to`, and `step` at least 1.")
+        raise item.error("a range runs upward: put the lower end first, and make the step at least 1.")
     if ((last - first) // step + 1) * parts > MAX_LIST_VALUES:
         raise item.error(f"the range has over {MAX_LIST_VALUES:,} values. Use the built-in {{number}} list.")
     numbers = [whole + part / parts for whole in range(first, last + 1, step) for part in range(parts)]

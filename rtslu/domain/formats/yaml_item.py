@@ -9,6 +9,7 @@ from difflib import get_close_matches
 
 import yaml
 
+from rtslu.domain.formats.files import Place, place_in
 from rtslu.errors import DomainError
 from rtslu.frames import Value
 
@@ -40,8 +41,10 @@ class Item:
             raise DomainError(
                 f"{place}: not valid YAML: {error.problem}{began}. Indent evenly, with spaces. {_QUOTE_HINT}"
             ) from None
-        except yaml.YAMLError:
-            raise DomainError(f"{source}: holds control characters. Save it as UTF-8 text.") from None
+        except yaml.reader.ReaderError as error:
+            before = text.encode()[: error.position].decode(errors="ignore")  # libyaml counts bytes.
+            at = place_in(Place(source, 1), before, len(before))
+            raise at.error("the file holds control characters. Save it as UTF-8 text.") from None
         if node is None:
             raise DomainError(f"{source}: the file is empty. `rtslu init` writes a domain to start from.")
         return cls(node, source)
@@ -151,6 +154,5 @@ def _refuse_deep_nesting(text: str, source: str) -> None:
     for event in yaml.parse(text, yaml.CSafeLoader):
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
         if depth > MAX_DEPTH and event.start_mark:
-            raise DomainError(
-                f"{source}:{event.start_mark.line + 1}: nested over {MAX_DEPTH} deep. Flatten it."
-            )
+            at = Place(source, event.start_mark.line + 1, event.start_mark.column + 1)
+            raise at.error(f"nested over {MAX_DEPTH} deep. Flatten it.")
