@@ -1,5 +1,6 @@
 """Offline, real-time spoken dialogue front end. docs/python-api.md describes these names."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,9 @@ if TYPE_CHECKING:
     from rtslu.pipeline.listener import Listener
     from rtslu.pipeline.options import Options
     from rtslu.select.interpreter import load_interpreter
+
+# ONNX Runtime reports its use over the network, unless this is set before it loads.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 __all__ = [
     "AudioSource", "Chunk", "Frame", "Listener", "Options", "Result", "RtsluError",

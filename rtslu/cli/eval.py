@@ -76,11 +76,15 @@ def eval(
 def _print_tables(figures: Figures) -> None:
     from rich import box
     from rich.console import Console
-    from rich.table import Table
+    from rich.table import Column, Table
 
     console = Console(markup=False, emoji=False, highlight=False)
     for head, rows in tables(figures):
-        table = Table(*head, box=box.SIMPLE_HEAD)
+        # On a narrow screen nothing is cut off, and a row's name stays on one line.
+        columns = [
+            Column(title, overflow="fold", no_wrap=at == 0 and len(head) > 1) for at, title in enumerate(head)
+        ]
+        table = Table(*columns, box=box.SIMPLE_HEAD)
         for row in rows:
             table.add_row(*map(printable, row))
         console.print(table)

@@ -62,6 +62,23 @@ def test_init_starts_a_domain_that_checks_and_evaluates(run_rtslu, tmp_path):
     assert run_rtslu("init", cwd=tmp_path).returncode == 2
 
 
+def test_onnx_runtime_keeps_no_telemetry(run_rtslu, wav, tmp_path, monkeypatch):
+    clip, home = wav("a latte"), tmp_path / "home"
+    home.mkdir()
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
+    env = {"HOME": str(home), "XDG_CACHE_HOME": str(home)}
+    assert lines(run_rtslu("understand", "starter", clip, "--engine", "light", env=env))
+    assert not list(home.rglob("*onnxruntime*"))
+
+
+def test_eval_cuts_no_name_off_on_a_narrow_terminal(monkeypatch, capsys):
+    monkeypatch.setenv("COLUMNS", "60")
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    assert run(["eval", "starter", "grammars/starter.test.jsonl"]) == 0
+    shown = capsys.readouterr().out
+    assert "text+classifier" in shown and "…" not in shown
+
+
 def test_a_domain_in_a_closed_folder_is_bad_input(monkeypatch, capsys):
     def stat(path, real=Path.stat, **options):  # Root could open any real folder.
         if "closed" in path.parts:
