@@ -67,6 +67,18 @@ def test_a_backlog_is_shed_and_each_site_gets_its_own_answer(worker, mosquitto, 
     assert ask(sites[0], clips[0][:16_000])
 
 
+def test_a_subscriber_in_another_group_takes_no_requests(worker, mosquitto, speak):
+    worker("--group", "hard-to-guess")
+    other = mqtt.Client(mqtt.CallbackAPIVersion.VERSION2, protocol=mqtt.MQTTv5)
+    other.connect(mosquitto.host, mosquitto.port)
+    other.subscribe("$share/rtslu/rtslu/+/neural/request")
+    other.loop_start()
+    other.publish("rtslu/cafe/do", "{}", 1).wait_for_publish(10)
+    site = RemoteModel(lambda: Broker(mosquitto.host, mosquitto.port), "lobby", 20_000)
+    assert all(len(site.log_probs(speak("yes"))) for _ in range(4))
+    other.disconnect()
+
+
 def test_the_acl_keeps_one_sites_audio_from_another(worker, mosquitto, speak):
     passwords = mosquitto.folder / "passwords"
     passwords.write_text("".join(f"{user}:secret\n" for user in ("lobby", "cafe", "worker", "manager")))
