@@ -1,12 +1,13 @@
 """How far through a sentence of the grammar the speaker is, for turn taking."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
 from rtslu.domain.automaton import START
 from rtslu.domain.grammar import Grammar
 from rtslu.domain.tree import PatternList, Phrase, ValueList
+from rtslu.frames import Situation
 
 
 class Progress(Enum):
@@ -39,6 +40,14 @@ def _reached(grammar: Grammar, text: str) -> set[_Position]:
     return reached[-1]
 
 
+def gist(grammar: Grammar, text: str) -> Hashable:
+    """The same for two sentences that differ only in wording, such as "a" and "an"."""
+    states = (at.state for at in _reached(grammar, text) if at.list_name is None)
+    rules = frozenset(rule for state in states for rule in grammar.endings.get(state, ()))
+    spans = grammar.spans(grammar.language.tokenize(text), Situation().now)
+    return rules, tuple((span.list_name, span.meaning.written) for span in spans)
+
+
 def is_nearly_full(grammar: Grammar, text: str) -> bool:
     """Whether at most one more slot can follow, and that from a list of values."""
     queue = [(at.state, 0) for at in _reached(grammar, text)]
@@ -56,6 +65,18 @@ def is_nearly_full(grammar: Grammar, text: str) -> bool:
         queue += fresh - seen
         seen |= fresh
     return True
+
+
+def next_words(grammar: Grammar, text: str) -> set[str]:
+    """Apart from free text."""
+    words: set[str] = set()
+    for at in _reached(grammar, text):
+        names = (
+            [at.list_name] if at.list_name else [arc.slot.list_name for arc in grammar.slot_arcs[at.state]]
+        )
+        words.update(*(grammar.lists[name].arcs[at.list_state] for name in names if name in grammar.lists))
+        words.update(() if at.list_name else grammar.top.arcs[at.state])
+    return words
 
 
 def progress(grammar: Grammar, text: str) -> Progress:

@@ -14,6 +14,7 @@ import soxr
 
 from rtslu.audio.files import read_audio
 from rtslu.audio.sources import SAMPLE_RATE, Samples
+from rtslu.recognize.neural import acoustic
 from rtslu.storage import atomic_path, cache_dir
 
 PIPER_VOICES = {
@@ -46,7 +47,7 @@ def silence(seconds: float) -> Samples:
 
 def to_pcm(samples: Samples) -> bytes:
     """Raw s16le, as `--input -` takes it."""
-    return (samples.clip(-1, 1) * 32767).round().astype("<i2").tobytes()
+    return acoustic.to_pcm(samples).tobytes()
 
 
 def write_audio(path: Path, samples: Samples, rate: int = SAMPLE_RATE) -> Path:

@@ -1,7 +1,7 @@
 """Prefix beam search through a graph, over CTC log-probabilities."""
 
 from dataclasses import dataclass
-from math import exp, log1p
+from math import exp, inf, log1p
 from typing import NamedTuple
 
 import numpy as np
@@ -64,21 +64,23 @@ def _advance(
 ) -> _Paths:
     free_floor = max(ranked[0][0], blank_score) - beam.free_depth
     blank_score -= beam.blank_penalty
-    floor = max(score for score, _ in paths.values()) + blank_score - beam.depth
+    scores = [score for score, _ in paths.values()]
+    # A full beam stays full by blanks alone, so nothing behind its last path would be kept.
+    floor = blank_score + max(max(scores) - beam.depth, min(scores) if len(scores) == beam.width else -inf)
     after: _Paths = {}
     for (node, last, text), (score, trail) in paths.items():
         if score + blank_score >= floor:
             _add(after, (node, blank, text), score + blank_score, trail)
-        steps = node.steps
+        steps, barred = node.steps, node.barred
         for gain, piece in ranked:
             if score + gain < floor:
                 break
             if piece == last:
                 moves: tuple[tuple[Node, float, str], ...] = ((node, 0.0, ""),)
-            elif (known := steps.get(piece)) is not None:
-                moves = known
+            elif barred[piece]:
+                continue
             else:
-                moves = graph.step(node, piece)
+                moves = steps.get(piece) or graph.step(node, piece)
             for target, cost, added in moves:
                 total = score + gain - cost
                 if target.table is None:

@@ -10,17 +10,19 @@ from rtslu.recognize.neural.languages import ANY_WORDS, Language, Lists, Place
 from rtslu.recognize.neural.spellings import WordTable
 
 _SPACING_COST = 3.0  # Of "pm" for "p m", or "rest room" for "restroom".
-_MAX_STEPS = 60_000  # Past this the graph is forgotten between turns, so that memory stays flat.
+# Past either, the graph is forgotten between turns, so that memory stays flat.
+_MAX_STEPS, _MAX_NODES = 30_000, 6_000
 _IN_ANY_WORD = "*"
 
 
 class Node:
     """A place, and the letters of its word so far."""
 
-    __slots__ = ("closed", "letters", "place", "reads", "steps", "table")
+    __slots__ = ("barred", "closed", "letters", "place", "reads", "steps", "table")
 
-    def __init__(self, place: Place, letters: str, table: WordTable | None) -> None:
+    def __init__(self, place: Place, letters: str, table: WordTable | None, pieces: int) -> None:
         self.place, self.letters, self.table = place, letters, table
+        self.barred = bytearray(pieces)  # Those found to lead nowhere, which is most.
         self.steps: dict[int, tuple[Step, ...]] = {}
         self.reads: dict[str, tuple[Step, ...]] = {}
         self.closed: list[Step] | None = None
@@ -36,7 +38,7 @@ class Graph:
         self._steps = 0
 
     def start(self) -> list[Step]:
-        if self._steps > _MAX_STEPS:
+        if self._steps > _MAX_STEPS or len(self._nodes) > _MAX_NODES:
             for node in self._nodes.values():  # Without their cycles they go at once.
                 node.steps, node.reads, node.closed = {}, {}, None
             self._nodes, self._steps = {}, 0
@@ -44,9 +46,12 @@ class Graph:
 
     def step(self, node: Node, piece: int) -> tuple[Step, ...]:
         text = self._pieces[piece]
-        node.steps[piece] = () if text.startswith("<") else self._spell(node, text)
-        self._steps += 1
-        return node.steps[piece]
+        if steps := () if text[0] == "<" else self._spell(node, text):
+            node.steps[piece] = steps
+            self._steps += 1
+        else:
+            node.barred[piece] = True
+        return steps
 
     def _spell(self, node: Node, letters: str) -> tuple[Step, ...]:
         """Most pieces fail at their first letter or two, which is worked out once for all of them."""
@@ -55,11 +60,11 @@ class Graph:
             first = node.reads[letters[0]] = tuple(self._read(node, letters[0]))
         if not first or len(letters) == 1:
             return first
-        return tuple(
-            (target, cost + more, text + added)
-            for at, cost, text in first
-            for target, more, added in self._spell(at, letters[1:])
-        )
+        steps: tuple[Step, ...] = ()
+        for at, cost, text in first:
+            for target, more, added in self._spell(at, letters[1:]):
+                steps += ((target, cost + more, text + added),)
+        return steps
 
     def endings(self, node: Node) -> Iterator[tuple[float, str, bool]]:
         """The ways to stop here: the cost, the text that it adds, and whether the sentence is whole."""
@@ -124,5 +129,5 @@ class Graph:
     def _node(self, place: Place, letters: str, table: WordTable | None) -> Node:
         node = self._nodes.get((place, letters))
         if node is None:
-            node = self._nodes[place, letters] = Node(place, letters, table)
+            node = self._nodes[place, letters] = Node(place, letters, table, len(self._pieces))
         return node

@@ -4,12 +4,14 @@ import math
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 
 from rtslu.audio.noise import denoised, noisiness
 from rtslu.audio.sources import SAMPLE_RATE, Samples
 from rtslu.domain.grammar import Grammar
+from rtslu.domain.progress import gist
 from rtslu.frames import Context
 from rtslu.hypotheses import NBEST, Hypothesis, Recognition
 from rtslu.recognize.confidence import with_word_confidences
@@ -22,16 +24,16 @@ from rtslu.recognize.neural.languages import GrammarLanguage, Lists, OpenLanguag
 from rtslu.recognize.neural.spellings import other_spellings, spelling_warnings
 
 GRAMMAR = Beam(width=40, depth=24, pieces=40, blank_penalty=4.0, free_cost=3.5, free_depth=3)
-SECOND_LOOK = Beam(width=60, depth=32, pieces=60, blank_penalty=4.5, free_cost=3.5, free_depth=3)
+SECOND_LOOK = Beam(width=128, depth=40, pieces=100, blank_penalty=5.0, free_cost=3.5, free_depth=3)
 NGRAM = Beam(width=20, depth=14, pieces=16, blank_penalty=3.0, free_cost=3.5, free_depth=1)
 OPEN = Beam(width=12, depth=6, pieces=5, blank_penalty=0.5, free_cost=0.0, free_depth=6)
 # A language model can only pick from what the beam has kept.
 RESCORED = Beam(width=60, depth=10, pieces=10, blank_penalty=0.5, free_cost=0.0, free_depth=10)
 _ADAPTED_PENALTY = 0.5  # Of the blank penalty. An adapted model has learned not to drop words in its noise.
-_UNFINISHED_MARGIN = _CLOSE_MARGIN = 3.0
-_GOOD_GAP = 0.15
+_UNFINISHED_MARGIN, _CLOSE_MARGIN = 3.0, 4.0
 _MIN_SECOND_LOOK_LETTERS = 10  # For one short word, it would only be a second chance to hear it in noise.
-_PLAUSIBLE_GAP = 1.2  # Nats for each letter. Other speech, forced into the grammar, is further out.
+# Nats for each letter, behind the best free path. Other speech, forced into the grammar, is further out.
+_GOOD_GAP, _PLAUSIBLE_GAP, _HOPELESS_GAP = 0.42, 1.2, 1.5
 _CACHED_CONTEXTS = 8
 
 Rescorer = Callable[[str], float]
@@ -60,9 +62,10 @@ class Searches:
         def hear(samples: Samples) -> LogProbs:
             return adapt(listen(samples), self._map) if self._map else listen(samples)
 
-        log_probs, noise, part = hear(audio), noisiness(audio), self._part(self._grammar.within(context))
+        grammar = self._grammar.within(context)
+        log_probs, noise, part = hear(audio), noisiness(audio), self._part(grammar)
         by_grammar = [] if quick else self._search(part, log_probs, GRAMMAR)
-        if noise and _is_doubtful(by_grammar, log_probs):
+        if noise and self._is_doubtful(grammar, by_grammar, log_probs):
             # Each pass drops different words, so a piece counts if either has heard it.
             with suppress(Unanswered):
                 log_probs = np.logaddexp(log_probs, hear(denoised(audio))) - np.float32(math.log(2))
@@ -91,6 +94,20 @@ class Searches:
             replace(beam, blank_penalty=penalty, free_cost=beam.free_cost * scale**0.5, pieces=pieces),
         )
 
+    def _is_doubtful(self, grammar: Grammar, paths: list[Path], log_probs: LogProbs) -> bool:
+        """Whether a sentence of the grammar may have been said, but the best fits badly or has a rival."""
+        if not paths or len(paths[0].text) < _MIN_SECOND_LOOK_LETTERS:
+            return False
+        # A search that lost its way has left words out, so the letters heard count too.
+        heard = (piece for piece, _ in groupby(log_probs.argmax(axis=1)) if piece < len(self._pieces))
+        letters = max(len(paths[0].text), sum(len(self._pieces[piece]) for piece in heard))
+        gap = (log_probs.max(axis=1).sum() - _acoustic(paths[0], log_probs)) / letters
+        if gap > _GOOD_GAP:
+            return bool(gap < _HOPELESS_GAP)
+        floor = paths[0].score - _CLOSE_MARGIN
+        close = {paths[0].text, *(path.text for path in paths[:NBEST] if path.whole and path.score > floor)}
+        return len(close) > 1 and len({gist(grammar, text) for text in close}) > 1
+
     def _part(self, grammar: Grammar) -> Graph:
         graph = self._parts.pop(grammar, None)
         self._parts[grammar] = graph or Graph(
@@ -103,15 +120,6 @@ class Searches:
 
 def _acoustic(path: Path, log_probs: LogProbs) -> float:
     return float(log_probs[np.arange(len(log_probs)), path.pieces()].sum())
-
-
-def _is_doubtful(paths: list[Path], log_probs: LogProbs) -> bool:
-    """Whether the best sentence may be what was said, but fits badly or has a close rival."""
-    if not paths or len(paths[0].text) < _MIN_SECOND_LOOK_LETTERS:
-        return False
-    gap = (log_probs.max(axis=1).sum() - _acoustic(paths[0], log_probs)) / len(paths[0].text)
-    is_close = len(paths) > 1 and paths[1].score > paths[0].score - _CLOSE_MARGIN
-    return bool(gap < _PLAUSIBLE_GAP and (is_close or gap > _GOOD_GAP))
 
 
 def _recognition(
