@@ -3,19 +3,20 @@
 from collections.abc import Sequence
 
 from rtslu.domain.grammar import Grammar
-from rtslu.domain.progress import Progress, is_nearly_full, progress
+from rtslu.domain.progress import Progress, is_nearly_full, next_words, progress
 from rtslu.frames import Result
 from rtslu.hypotheses import Recognition, of_last_engine
 
 OUTSIDE_MS, UNFINISHED_MS = 704, 1600
 _SILENCE_MS = {
     Progress.CLOSED: 0,
-    Progress.OPEN: 512,  # People pause for up to half a second before "with milk".
+    Progress.OPEN: 448,  # People pause for up to 0.4 s before "with milk".
     Progress.PAUSING: 896,
 }
 _WORDLESS_MS = 352
 # A pause is for planning what follows. It is short when little can, and the speaker has been fluent.
 _NEARLY_FULL_MS = 320
+_COORDINATED_MS = 256  # "And sugar" is planned together with the milk.
 
 
 def is_unfinished(grammar: Grammar, result: Result, recognitions: Sequence[Recognition]) -> bool:
@@ -42,5 +43,6 @@ def silence_needed_ms(grammar: Grammar, result: Result, hesitated: bool) -> int:
     stage = progress(grammar, result.text)
     is_fluent = not hesitated and sum(len(frame.evidence) for frame in result.frames) >= 2
     if stage == Progress.OPEN and is_fluent and is_nearly_full(grammar, result.text):
-        return max(_NEARLY_FULL_MS, asked)
+        is_coordinated = next_words(grammar, result.text) <= grammar.language.cues.connectives
+        return max(_COORDINATED_MS if is_coordinated else _NEARLY_FULL_MS, asked)
     return max(_SILENCE_MS.get(stage, OUTSIDE_MS), asked)

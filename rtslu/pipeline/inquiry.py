@@ -154,7 +154,8 @@ class Inquiry:
                 opinion = replace(opinion, recognitions=self._without_wake_phrase(hearing.recognitions)[1])
             else:
                 hearing = await asking.best(_GRACE_SECONDS)
-                opinion, late = self._form_opinion(hearing.recognitions), hearing.late
+                in_doubt = bool(opinion.recognitions)
+                opinion, late = self._form_opinion(hearing.recognitions, in_doubt), hearing.late
         if self._session.options.explain and opinion.recognitions:
             opinion = replace(opinion, result=self._decide(opinion.recognitions, explain=True))
         self.opinion = replace(opinion, result=replace(opinion.result, late=late))
@@ -164,15 +165,17 @@ class Inquiry:
         woken, rest = self._session.wake.remove(heard) if self._session.wake else (False, heard)
         return woken, tuple(rest)
 
-    def _decide(self, recognitions: Sequence[Recognition], explain: bool = False) -> Result:
+    def _decide(
+        self, recognitions: Sequence[Recognition], explain: bool = False, in_doubt: bool = False
+    ) -> Result:
         minimum = self._session.options.min_confidence
-        return self._loaded.interpreter.decide(recognitions, self.situation, minimum, explain)
+        return self._loaded.interpreter.decide(recognitions, self.situation, minimum, explain, in_doubt)
 
-    def _form_opinion(self, heard: Sequence[Recognition]) -> Opinion:
+    def _form_opinion(self, heard: Sequence[Recognition], in_doubt: bool = False) -> Opinion:
         if not heard:
             return Opinion(Result(status="rejected", reason="timeout"), silence=samples_in(OUTSIDE_MS))
         woken, recognitions = self._without_wake_phrase(heard)
-        result = self._decide(recognitions)
+        result = self._decide(recognitions, in_doubt=in_doubt)
         grammar = self._loaded.interpreter.grammar.within(self.situation.context)
         unfinished = is_unfinished(grammar, result, recognitions)
         silence_ms = UNFINISHED_MS if unfinished else silence_needed_ms(grammar, result, self.turn.hesitated)

@@ -53,19 +53,22 @@ class Recordings:
             self._session.loaded.interpreter,
         )
 
-        def decide(recognitions: list[Recognition]) -> Result:
+        def decide(recognitions: list[Recognition], in_doubt: bool = False) -> Result:
             if not recognitions:
                 return Result(status="rejected", reason="timeout")
-            return interpreter.decide(recognitions, Situation(context), options.min_confidence, explain)
+            return interpreter.decide(
+                recognitions, Situation(context), options.min_confidence, explain, in_doubt
+            )
 
         take, began = Take(context, [clip.audio]), time.monotonic()
         deadline = await engines.deadline(take, None)
         # With no hurry, the backup's work is spent only on the turns that need it.
         async with Round(engines, take, deadline, eager=explain or deadline is not None) as asking:
             result = decide([] if explain else await asking.most_accurate())
-            if result.reason == "timeout" or not is_sure(result.confidence):
+            in_doubt = not is_sure(result.confidence)
+            if in_doubt or result.reason == "timeout":
                 hearing = await asking.all()
-                result = replace(decide(list(hearing.recognitions)), late=hearing.late)
+                result = replace(decide(list(hearing.recognitions), in_doubt), late=hearing.late)
         latency_ms = round(1000 * (time.monotonic() - began))
         return replace(result, speech=clip.speech, level_db=clip.level_db, latency_ms=latency_ms)
 

@@ -88,14 +88,16 @@ class Interpreter:
         situation: Situation,
         min_confidence: float | None = None,
         explain: bool = False,
+        in_doubt: bool = False,
     ) -> Result:
+        """`in_doubt` says that the most accurate engine alone has been judged already, and was not sure."""
         texts = (one.text for recognition in recognitions for one in recognition.hypotheses)
         if any(
             len(text) > _MAX_CHARACTERS or len(self.grammar.language.tokenize(text)) > MAX_TOKENS
             for text in texts
         ):
             return Result(status="rejected", reason="too-long", context=situation.context)
-        judgement = self.judge(recognitions, situation)
+        judgement = self.judge(recognitions, situation, in_doubt)
         result = replace(self.choose(judgement, min_confidence), context=situation.context)
         if not explain:
             return result
@@ -110,10 +112,12 @@ class Interpreter:
     def parse(self, text: str, context: Context | None = None, min_confidence: float | None = None) -> Result:
         return self.decide([Recognition.typed(text)], Situation(context or {}), min_confidence)
 
-    def judge(self, recognitions: Sequence[Recognition], situation: Situation) -> Judgement:
+    def judge(
+        self, recognitions: Sequence[Recognition], situation: Situation, in_doubt: bool = False
+    ) -> Judgement:
         """When the most accurate engine is sure, the others are not weighed, so need not be waited for."""
         own = of_last_engine(recognitions)
-        if len(own) < len(recognitions) and own[0].seconds:
+        if not in_doubt and len(own) < len(recognitions) and own[0].seconds:
             alone = self.selector.judge(self.slate(own, situation))
             if is_sure(alone.confidence):
                 return alone

@@ -149,10 +149,11 @@ def test_the_echo_after_a_mute_is_not_heard(say):
 @pytest.mark.parametrize(
     ("text", "hesitated", "wanted"),
     [
-        ("a latte", False, 512),
-        ("a large latte", False, 512),
-        ("a large latte with milk", False, 320),
-        ("a large latte with milk", True, 512),
+        ("a latte", False, 448),
+        ("a large latte", False, 448),
+        ("a large latte with milk", False, 256),
+        ("a large latte with milk", True, 448),
+        ("one large latte", False, 320),
         ("a large latte with milk and sugar", False, 0),
         ("call four one two", False, 896),
     ],
@@ -161,6 +162,7 @@ def test_the_wait_depends_on_what_may_follow(text, hesitated, wanted):
     grammar = grammar_from_text("""
         intents:
           a: {data: [{sentences: ["a [{size}] {drink} [with {milk} [and {sugar}]]", "call {digits}"]}]}
+          b: {data: [{sentences: ["one {size} {drink} [with {milk}]"]}]}
         lists: {size: {values: large}, drink: {values: latte}, milk: {values: milk}, sugar: {values: sugar}}
     """)
     assert silence_needed_ms(grammar, untrained_interpreter(grammar).parse(text), hesitated) == wanted
