@@ -133,6 +133,12 @@ def test_home_assistants_intents_with_200_devices():
     assert not frames(grammar, "lock the porch lamp")
 
 
+def test_json_may_escape_an_emoji():
+    name = "\N{ELECTRIC LIGHT BULB} \\ud83d\\udca1"
+    domain = {"intents": {"on": {"data": [{"sentences": ["light"], "slots": {"name": name}}]}}}
+    assert frames(grammar_from_text(json.dumps(domain), "a.json"), "light")[0].slots == {"name": name}
+
+
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [

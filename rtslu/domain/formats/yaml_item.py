@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,6 +17,8 @@ from rtslu.frames import Value
 MAX_DEPTH = 40
 MAX_VALUE_NODES = 300
 _NULL = "tag:yaml.org,2002:null"
+# JSON writes an emoji as two escapes, which YAML refuses. An escaped backslash begins neither.
+_PAIRED_ESCAPES = re.compile(r"\\\\|(\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2})")
 _QUOTE_HINT = "Put quotes around text that starts with [ or { or holds a colon."
 
 
@@ -31,6 +34,10 @@ class Item:
 
     @classmethod
     def parse(cls, text: str, source: str) -> "Item":
+        if source.lower().endswith(".json"):
+            text = _PAIRED_ESCAPES.sub(
+                lambda found: json.loads(f'"{found[1]}"') if found[1] else found[0], text
+            )
         try:
             _refuse_deep_nesting(text, source)
             node = yaml.compose(text, yaml.CSafeLoader)
