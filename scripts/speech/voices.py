@@ -23,6 +23,8 @@ PIPER_VOICES = {
     "cori": "en/en_GB/cori/high/en_GB-cori-high.onnx",
 }
 ESPEAK = "espeak"  # Or "espeak:NAME", with any of espeak-ng's voices.
+KOKORO = "kokoro:"  # Then the path of one of its Spanish voice files.
+_KOKORO_MODEL, _KOKORO_RATE = "onnx-community/Kokoro-82M-v1.0-ONNX", 24_000
 DEFAULT_VOICE = "ljspeech"
 ESPEAK_WORDS_PER_MINUTE = 150
 PEAK = 0.5
@@ -35,7 +37,8 @@ def speak(text: str, voice: str = DEFAULT_VOICE, speed: float = 1.0, pad: float 
     key = hashlib.sha256(repr((CACHE_VERSION, text, voice, float(speed))).encode()).hexdigest()
     path = cache_dir() / "speech" / f"{key[:32]}.flac"
     if not path.exists():
-        samples, rate = _piper(text, voice, speed) if voice in PIPER_VOICES else _espeak(text, voice, speed)
+        synthesize = _piper if voice in PIPER_VOICES else _kokoro if voice.startswith(KOKORO) else _espeak
+        samples, rate = synthesize(text, voice, speed)
         with atomic_path(path) as draft:
             write_audio(draft, _trim(soxr.resample(samples, rate, SAMPLE_RATE)))
     return np.concatenate([silence(pad), read_audio(path), silence(pad)])
@@ -87,6 +90,28 @@ def _load_piper(voice: str) -> Any:
     options.intra_op_num_threads = 1
     session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
     return PiperVoice(session, PiperConfig.from_dict(json.loads(Path(config).read_bytes())))
+
+
+def _kokoro(text: str, voice: str, speed: float) -> tuple[Samples, int]:
+    session, numbers, phonemizer = _load_kokoro()
+    sounds = [numbers[one] for part in phonemizer.phonemize("es", f"{text}.") for one in part]
+    # A voice has one style for each length of sentence.
+    style = np.fromfile(voice.removeprefix(KOKORO), np.float32).reshape(-1, 1, 256)[len(sounds)]
+    inputs = {"input_ids": np.array([[0, *sounds, 0]]), "style": style, "speed": np.float32([speed])}
+    return session.run(None, inputs)[0].ravel(), _KOKORO_RATE
+
+
+@functools.cache
+def _load_kokoro() -> tuple[Any, dict[str, int], Any]:
+    import onnxruntime
+    from huggingface_hub import hf_hub_download
+    from piper.phonemize_espeak import EspeakPhonemizer
+
+    model, tokenizer = (
+        hf_hub_download(_KOKORO_MODEL, name) for name in ("onnx/model.onnx", "tokenizer.json")
+    )
+    numbers = json.loads(Path(tokenizer).read_bytes())["model"]["vocab"]
+    return onnxruntime.InferenceSession(model), numbers, EspeakPhonemizer()
 
 
 def _espeak(text: str, voice: str, speed: float) -> tuple[Samples, int]:

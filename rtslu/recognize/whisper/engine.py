@@ -23,8 +23,11 @@ from rtslu.recognize.engine import Cancelled, Gathering, Setup
 from rtslu.recognize.whisper.nearest import Nearest
 
 _BEAM, _PROMPT_TOKENS, _PROMPT_SENTENCES, _TOKENS_PER_SECOND = 3, 160, 4, 12
+# Of 10 ms. Whisper was trained on windows of 30 s, but hears as well in a shorter one that ends in silence.
+_MIN_FRAMES, _MAX_FRAMES, _PADDING_FRAMES = 1200, 3000, 400
 _MAX_NO_SPEECH = 0.6
 _GRAMMAR_BONUS = 4.0  # Nats. With much more, a station that is not listed would become one that is.
+_DEPTH = 3.0  # A sentence further behind was not said, though it may be the only one that parses.
 _MIN_LENGTH = 0.9  # Of what was heard. Fewer words always score better.
 _ALIGNED_FRAMES = 100  # Only the tokens' probabilities are wanted, not their times.
 
@@ -70,13 +73,12 @@ class WhisperEngine(Gathering):
     def recognize(self, quick: bool = False) -> list[Recognition]:
         self._cancelled = False
         features = self._whisper.feature_extractor(np.pad(self.audio, (0, 400)))
-        encoded = self._whisper.encode(pad_or_trim(features))
+        frames = min(max(features.shape[1] // 2 * 2 + _PADDING_FRAMES, _MIN_FRAMES), _MAX_FRAMES)
+        encoded = self._whisper.encode(pad_or_trim(features, frames))
         heard = self._transcribe(encoded, self._plain)
-        return [
-            Recognition.from_scores(
-                "whisper/open", [*heard, *(self._suggestions(encoded, *heard[0]) if heard else ())]
-            )
-        ]
+        heard += self._suggestions(encoded, *heard[0]) if heard else ()
+        floor = max((score for _, score in heard), default=0.0) - _DEPTH
+        return [Recognition.from_scores("whisper/open", (one for one in heard if one[1] > floor))]
 
     def cancel(self) -> None:
         self._cancelled = True
