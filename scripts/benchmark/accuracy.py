@@ -9,7 +9,7 @@ import soxr
 
 from rtslu.audio.sources import Samples
 from rtslu.corpus import Utterance
-from rtslu.domain.load import example_names, load_grammar
+from rtslu.domain.load import example_names
 from rtslu.evaluate.metrics import calibration
 from rtslu.frames import Result, meaning_of
 from rtslu.pipeline.batch import understand_files
@@ -97,8 +97,7 @@ def main() -> None:
         for domain in (barista, an4):
             run(f"noise and silence, {domain.parent.name}", domain, nothing)
         for domain in (barista, an4, *example_names()):
-            if load_grammar(domain).language.code == "en":
-                run(f"unrelated, {Path(domain).parent.name or domain}", domain, unrelated)
+            run(f"unrelated, {Path(domain).parent.name or domain}", domain, unrelated)
     if "an4" in args.parts:
         codes = [one for name in {"train", args.split} for one in clips(args.data / "an4" / f"{name}.jsonl")]
         run("AN4", an4, codes)

@@ -18,8 +18,6 @@ from scripts.benchmark.common import arguments, clips, recorded_noise, write_cor
 from scripts.rig.site import RTSLU
 from scripts.speech import noise
 
-LEVEL, TURNS = 6, 350
-
 
 def main() -> None:
     parser = arguments(__doc__)
@@ -27,6 +25,9 @@ def main() -> None:
         "work", type=Path, help="a folder for the corpora and the model; a model there is reused"
     )
     parser.add_argument("--engines", nargs="*", default=["light", "neural"])
+    parser.add_argument("--model-dir", type=Path)
+    parser.add_argument("--turns", type=int, default=350)
+    parser.add_argument("--level", type=int, default=6, help="of the noise, in dB")
     args = parser.parse_args()
     domain, model = args.data / "barista" / "domain.yaml", args.work / "model"
     first, second = np.array_split(recorded_noise(args.data), 2)
@@ -37,25 +38,28 @@ def main() -> None:
             for at, (one, audio) in enumerate(clips(args.data / "barista" / "train.jsonl"))
         ]
         noisy = (
-            (one, noise.mix(audio, first, LEVEL, seed))
-            for seed, (one, audio) in enumerate((orders * 2)[:TURNS])
+            (one, noise.mix(audio, first, args.level, seed))
+            for seed, (one, audio) in enumerate((orders * 2)[: args.turns])
         )
         corpus, began = write_corpus(args.work / "train", noisy), time.monotonic()
+        custom = ["--engine", "neural", "--model-dir", args.model_dir] if args.model_dir else []
         subprocess.run(
-            [RTSLU, "train", corpus, "--domain", domain, "--out", model],
+            [RTSLU, "train", corpus, "--domain", domain, "--out", model, *custom],
             check=True,
             stdout=subprocess.DEVNULL,
         )
-        print(f"trained on {TURNS} turns in {time.monotonic() - began:.0f} s", flush=True)
+        print(f"trained on {args.turns} turns in {time.monotonic() - began:.0f} s", flush=True)
     clean = args.data / "barista" / f"{args.split}.jsonl"
-    noisy = ((one, noise.mix(audio, second, LEVEL, seed)) for seed, (one, audio) in enumerate(clips(clean)))
+    noisy = (
+        (one, noise.mix(audio, second, args.level, seed)) for seed, (one, audio) in enumerate(clips(clean))
+    )
     corpora = {
-        "6 dB": write_corpus(args.work / "test", noisy),
+        f"{args.level} dB": write_corpus(args.work / "test", noisy),
         "clean": clean,
         "unrelated": args.data / "unrelated" / "test.jsonl",
     }
     for engine in args.engines:
-        decoder = Decoder(Options(engine=engine), work=args.work / "passes")
+        decoder = Decoder(Options(engine=engine, model_dir=args.model_dir), work=args.work / "passes")
         for name, corpus in corpora.items():
             for when, interpreter in (
                 ("before", load_interpreter(domain)),

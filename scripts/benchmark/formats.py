@@ -11,6 +11,7 @@ from hassil import Intents
 from pocketsphinx import Jsgf, LogMath
 
 from rtslu.corpus import Utterance
+from rtslu.domain.language import plain
 from rtslu.domain.load import load_grammar
 from rtslu.domain.sample import sample_utterances
 from rtslu.frames import describe_frames, meaning_of
@@ -24,6 +25,7 @@ from scripts.rig.rhasspy import rhasspy_samples
 from scripts.speech import voices
 
 COUNT = 500
+ACCENTED = "mañana miércoles sábado día días mediodía dieciséis veintidós veintitrés veintiséis"
 Check = Callable[[Utterance, tuple], bool]
 
 
@@ -95,14 +97,7 @@ def _with_accents(interpreter: Interpreter, text: str) -> str:
         for one in language.tokenize(source)
         if not source[one.start : one.end].isascii()
     }
-    written |= {
-        "manana": "mañana",
-        "miercoles": "miércoles",
-        "sabado": "sábado",
-        "dia": "día",
-        "dias": "días",
-        "mediodia": "mediodía",
-    }
+    written |= {plain(word): word for word in ACCENTED.split()}
     return " ".join(written.get(word, word) for word in text.split()) if language.code == "es" else text
 
 
@@ -112,6 +107,9 @@ def main() -> None:
     parser.add_argument("--count", type=int, default=50, help="sentences to synthesize for each grammar")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--only", default="", help="part of the path of the grammars to run")
+    parser.add_argument(
+        "--kokoro", nargs="*", default=[], help="its Spanish voice files, in espeak-ng's place"
+    )
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         (home := Path(folder, "home-assistant.json")).write_text(json.dumps(home_domain()))
@@ -137,7 +135,8 @@ def main() -> None:
                 spoken(path, args.count, ["ljspeech", "john"], Options(), args.seed)
     if "spanish" in args.parts:
         print("trenes, with Whisper small")
-        spoken("trenes", args.count, ["espeak:es", "espeak:es-419"], Options(budget_ms=60_000), args.seed)
+        speakers = [voices.KOKORO + path for path in args.kokoro] or ["espeak:es", "espeak:es-419"]
+        spoken("trenes", args.count, speakers, Options(budget_ms=60_000), args.seed)
 
 
 if __name__ == "__main__":
