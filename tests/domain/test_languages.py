@@ -6,10 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rtslu.domain.load import grammar_from_text
+from rtslu.domain.load import grammar_from_text, load_grammar
+from rtslu.domain.ngram import estimate_trigram
 from rtslu.domain.spanish.language import LANGUAGE
 from rtslu.domain.spanish.numbers import say_ordinal
 from rtslu.domain.spanish.times import MONTHS
+from rtslu.recognize.engine import Setup
+from rtslu.recognize.whisper.engine import WhisperEngine
+from rtslu.recognize.whisper.store import ensure_whisper
 
 NOW = datetime(2027, 3, 1, 10, tzinfo=UTC)  # A Monday.
 SENTENCES = ", ".join(f'"{name} {{{name}}}"' for name in LANGUAGE.lists)
@@ -99,3 +103,15 @@ def test_whisper_hears_spanish(run_rtslu, wav, speak):
     )
     assert other["status"] == "rejected"
     assert "does not speak" in run_rtslu("understand", "trenes", clips[0], "--engine", "neural").stderr
+
+
+def test_whisper_drops_a_suggestion_that_it_finds_far_less_likely(speak, monkeypatch):
+    def suggestions(_encoded, _best, score):
+        return [("quiero ir a vigo", score - 1), ("quiero ir a leon", score - 12)]
+
+    engine, grammar = WhisperEngine(ensure_whisper("base")), load_grammar("trenes")
+    engine.configure(Setup(grammar, estimate_trigram(grammar)))
+    monkeypatch.setattr(engine, "_suggestions", suggestions)
+    engine.feed(speak("Quiero viajar a Palencia", "espeak:es"))
+    texts = [one.text for one in engine.recognize()[0].hypotheses]
+    assert "quiero ir a vigo" in texts and "quiero ir a leon" not in texts

@@ -27,7 +27,7 @@ _BEAM, _PROMPT_TOKENS, _PROMPT_SENTENCES, _TOKENS_PER_SECOND = 3, 160, 4, 12
 _MIN_FRAMES, _MAX_FRAMES, _PADDING_FRAMES = 1200, 3000, 400
 _MAX_NO_SPEECH = 0.6
 _GRAMMAR_BONUS = 4.0  # Nats. With much more, a station that is not listed would become one that is.
-_DEPTH = 3.0  # A sentence further behind was not said, though it may be the only one that parses.
+_DEPTH = 2.0  # A sentence further behind was not said, though it may be the only one that parses.
 _MIN_LENGTH = 0.9  # Of what was heard. Fewer words always score better.
 _ALIGNED_FRAMES = 100  # Only the tokens' probabilities are wanted, not their times.
 
