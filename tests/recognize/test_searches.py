@@ -3,11 +3,14 @@
 import numpy as np
 import pytest
 
-from rtslu.domain.load import grammar_from_text
+from rtslu.domain.load import grammar_from_text, load_grammar
 from rtslu.domain.ngram import estimate_trigram
 from rtslu.recognize.engine import Setup
 from rtslu.recognize.neural.acoustic import ModelCard
+from rtslu.recognize.neural.graph import Graph
+from rtslu.recognize.neural.languages import Lists, TrigramLanguage
 from rtslu.recognize.neural.searches import Searches
+from rtslu.recognize.neural.spellings import other_spellings
 
 GRAMMAR = grammar_from_text("""
 intents:
@@ -42,3 +45,10 @@ def test_only_a_rival_with_another_meaning_costs_a_second_pass(heard, passes):
     by_grammar, *_ = searches.recognize(NOISE, listen, {})
     assert "turn on heating" in [one.text for one in by_grammar.hypotheses]
     assert len(asked) == passes
+
+
+def test_a_long_piece_is_read_as_spelt_letters_in_a_bounded_number_of_ways():
+    grammar = load_grammar("car-rental")
+    lists = Lists(grammar, other_spellings(grammar.vocabulary, grammar.domain))
+    graph = Graph(TrigramLanguage(grammar, estimate_trigram(grammar), lists), lists, [" information"])
+    assert 0 < sum(len(graph.step(node, 0)) for node, _, _ in graph.start()) < 500

@@ -10,6 +10,8 @@ from rtslu.recognize.neural.languages import ANY_WORDS, Language, Lists, Place
 from rtslu.recognize.neural.spellings import WordTable
 
 _SPACING_COST = 3.0  # Of "pm" for "p m", or "rest room" for "restroom".
+# With a list of letters, a long piece can be read as many words, in exponentially many ways.
+_MAX_PIECE_COST = 24.0
 # Past either, the graph is forgotten between turns, so that memory stays flat.
 _MAX_STEPS, _MAX_NODES = 30_000, 6_000
 _IN_ANY_WORD = "*"
@@ -46,24 +48,23 @@ class Graph:
 
     def step(self, node: Node, piece: int) -> tuple[Step, ...]:
         text = self._pieces[piece]
-        if steps := () if text[0] == "<" else self._spell(node, text):
+        if steps := () if text[0] == "<" else tuple(self._spell(node, text, _MAX_PIECE_COST)):
             node.steps[piece] = steps
             self._steps += 1
         else:
             node.barred[piece] = True
         return steps
 
-    def _spell(self, node: Node, letters: str) -> tuple[Step, ...]:
+    def _spell(self, node: Node, letters: str, budget: float) -> list[Step]:
         """Most pieces fail at their first letter or two, which is worked out once for all of them."""
         first = node.reads.get(letters[0])
         if first is None:
             first = node.reads[letters[0]] = tuple(self._read(node, letters[0]))
-        if not first or len(letters) == 1:
-            return first
-        steps: tuple[Step, ...] = ()
+        steps: list[Step] = []
         for at, cost, text in first:
-            for target, more, added in self._spell(at, letters[1:]):
-                steps += ((target, cost + more, text + added),)
+            if cost <= budget:
+                rests = self._spell(at, letters[1:], budget - cost) if letters[1:] else [(at, 0.0, "")]
+                steps += [(target, cost + more, text + added) for target, more, added in rests]
         return steps
 
     def endings(self, node: Node) -> Iterator[tuple[float, str, bool]]:
