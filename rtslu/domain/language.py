@@ -118,6 +118,7 @@ class Language:
     cues: Cues = field(default_factory=Cues)
     lists: Mapping[str, "PatternList"] = field(default_factory=dict)
     calendar_names: Mapping[str, Sequence[str]] = field(default_factory=dict)  # Of "days" and "months".
+    abbreviations: Mapping[str, Sequence[Phrase]] = field(default_factory=dict)
     ordinal_mark: str = ""  # After a numeral.
     sample_texts: Sequence[str] = ("lorem", "lorem ipsum")  # Stand-ins for free text.
     chatter: Sequence[str] = ()  # Small talk, which is no command in any domain.

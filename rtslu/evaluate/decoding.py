@@ -7,6 +7,7 @@ import zipfile
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property
 from importlib import import_module
 from itertools import islice
 from pathlib import Path
@@ -18,12 +19,12 @@ from rtslu.audio.files import read_audio
 from rtslu.corpus import Utterance
 from rtslu.domain.tree import Domain
 from rtslu.errors import AudioError, CorpusError, RtsluError
-from rtslu.evaluate.hearing import Heard, Order, Sound, digest, hear
+from rtslu.evaluate.hearing import Heard, Order, Sound, hear
 from rtslu.pipeline.clips import MAX_CLIP_SECONDS
 from rtslu.pipeline.lineup import engine_names, engine_spec
 from rtslu.pipeline.options import Options
 from rtslu.recognize.engine import Setup
-from rtslu.recognize.neural.acoustic import LogProbs, ModelCard, from_pcm, to_pcm
+from rtslu.recognize.neural.acoustic import Frames, ModelCard, from_pcm, to_pcm
 from rtslu.recognize.neural.models import prepare_model
 from rtslu.storage import atomic_path
 
@@ -50,7 +51,7 @@ class Decoder:
             self._client.close()
         self._client = None
 
-    @property
+    @cached_property
     def card(self) -> ModelCard:
         return prepare_model(self.options.model_dir)[1]
 
@@ -120,15 +121,14 @@ class Decoder:
                 return Sound(from_pcm(arrays.pop("pcm")), True, arrays)
         return Sound(read_audio(utterance.audio or "", MAX_CLIP_SECONDS))
 
-    def log_probs(self, utterance: Utterance) -> LogProbs | None:
+    def frames(self, utterance: Utterance) -> Frames | None:
         """Of a recording that has been heard, if it holds speech."""
-        sound = self.sound(utterance)
-        found = sound.passes.get(digest(sound.samples))
+        found = self.sound(utterance).passes.get(self.card.identity)
         return None if found is None else found.astype(np.float32)
 
     def _place(self, utterance: Utterance) -> Path:
         path = Path(utterance.audio or "").resolve()
-        key = repr((str(path), path.stat().st_size, path.stat().st_mtime_ns, self.options.model_dir))
+        key = repr((str(path), path.stat().st_size, path.stat().st_mtime_ns))
         return Path(self._work or "") / f"{hashlib.sha256(key.encode(errors='replace')).hexdigest()[:32]}.npz"
 
     def _keep(self, utterance: Utterance, sound: Sound) -> None:

@@ -1,6 +1,5 @@
 """The jobs that decode a corpus. A joblib worker keeps its engines from one to the next."""
 
-import hashlib
 import pickle
 import threading
 from collections.abc import Sequence
@@ -23,7 +22,7 @@ from rtslu.recognize.light.engine import LightEngine
 from rtslu.recognize.light.mixtures import Mixtures, shipped_mixtures
 from rtslu.recognize.light.pronounce import pronounce, say_words
 from rtslu.recognize.light.statistics import Scorer, Spoken, cepstra_of
-from rtslu.recognize.neural.acoustic import AcousticModel, LogProbs, from_pcm, to_pcm
+from rtslu.recognize.neural.acoustic import AcousticModel, ModelCard, from_pcm, to_pcm
 from rtslu.recognize.neural.models import open_model, prepare_model
 from rtslu.recognize.neural.searches import Searches
 from rtslu.recognize.whisper.store import ensure_whisper
@@ -37,7 +36,7 @@ class Sound:
 
     samples: Samples
     is_cut: bool = False
-    passes: dict[str, NDArray[np.float16]] = field(default_factory=dict)  # By a digest of what was heard.
+    passes: dict[str, NDArray[np.float16]] = field(default_factory=dict)  # By the neural model's identity.
 
 
 class Order(NamedTuple):
@@ -53,10 +52,6 @@ class Heard(NamedTuple):
     likelihood: float | None = None  # For each frame, of the words that it heard.
 
 
-def digest(samples: Samples) -> str:
-    return hashlib.sha256(to_pcm(samples).tobytes()).hexdigest()[:24]
-
-
 def hear(order: Order, sounds: Sequence[tuple[Sound, Context]]) -> list[tuple[Heard, Sound]]:
     with _ONE_AT_A_TIME:
         return [_hear(order, sound, context) for sound, context in sounds]
@@ -68,11 +63,6 @@ def _hear(order: Order, sound: Sound, context: Context) -> tuple[Heard, Sound]:
         return Heard(reason=clip), sound
     audio, passes = from_pcm(to_pcm(clip.audio if clip else sound.samples)), dict(sound.passes)
 
-    def listen(samples: Samples) -> LogProbs:
-        if (key := digest(samples)) not in passes:
-            passes[key] = _model(order.options.model_dir).log_probs(samples).astype(np.float16)
-        return passes[key].astype(np.float32)
-
     recognitions: list[Recognition] = []
     for name in order.engines:
         if name != "neural":
@@ -80,10 +70,13 @@ def _hear(order: Order, sound: Sound, context: Context) -> tuple[Heard, Sound]:
             engine.begin(context)
             engine.feed(audio)
             recognitions += engine.recognize()
-        elif order.setup:
-            recognitions += _searches(order.setup, order.options.model_dir).recognize(audio, listen, context)
-        else:
-            listen(audio)
+            continue
+        folder = order.options.model_dir
+        if (identity := _card(folder).identity) not in passes:
+            passes[identity] = _model(folder).listen(audio).astype(np.float16)
+        if order.setup:
+            frames = passes[identity].astype(np.float32)
+            recognitions += _searches(order.setup, folder).recognize(audio, frames, context)
     likelihood = _likelihood(order, audio, recognitions) if order.weighs else None
     return Heard(tuple(recognitions), None, likelihood), replace(
         sound, samples=audio, is_cut=True, passes=passes
@@ -91,7 +84,7 @@ def _hear(order: Order, sound: Sound, context: Context) -> tuple[Heard, Sound]:
 
 
 def _likelihood(order: Order, audio: Samples, recognitions: list[Recognition]) -> float | None:
-    """By the first engine: the light one's Gaussians measure a mismatch far better than CTC's confidence."""
+    """By the first engine: the light one's Gaussians measure a mismatch far better than the neural score."""
     heard = next((one for one in recognitions if one.name.endswith("/ngram")), recognitions[-1])
     if not heard.hypotheses:
         return None
@@ -107,13 +100,18 @@ _setup = lru_cache(1)(pickle.loads)  # Our own process wrote it.
 
 
 @lru_cache(1)
+def _card(model_dir: Path | None) -> ModelCard:
+    return prepare_model(model_dir)[1]
+
+
+@lru_cache(1)
 def _model(model_dir: Path | None) -> AcousticModel:
     return open_model(model_dir, threads=1)
 
 
 @lru_cache(1)
 def _searches(setup: bytes, model_dir: Path | None) -> Searches:
-    return Searches(_setup(setup), prepare_model(model_dir)[1])
+    return Searches(_setup(setup), _card(model_dir))
 
 
 @lru_cache(1)

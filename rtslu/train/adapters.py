@@ -66,12 +66,13 @@ def adapt_light(decoder: Decoder, domain: Domain, halves: Halves) -> Iterator[Ad
 def adapt_neural(decoder: Decoder, domain: Domain, halves: Halves) -> Iterator[Adapted]:
     def transcribed(half: Sequence[Utterance]) -> Iterator[Transcribed]:
         for one in thinned(half, _MAX_NEURAL_TURNS // 2):
-            if (log_probs := decoder.log_probs(one)) is not None:
-                yield Transcribed(log_probs, " ".join(domain.language.spoken(one.text or "")))
+            if (frames := decoder.frames(one)) is not None:
+                yield Transcribed(frames, " ".join(domain.language.spoken(one.text or "")))
 
+    card = decoder.card
     first, second = (list(transcribed(half)) for half in halves)
     whole, *parts = decoder.map(
-        train_map, ((turns, decoder.card.pieces) for turns in (first + second, first, second))
+        train_map, ((turns, card, domain.language) for turns in (first + second, first, second))
     )
     yield Adapted("an affine map", parts, lambda: whole)
 

@@ -11,11 +11,16 @@ import numpy as np
 from rtslu.audio.sources import SAMPLE_RATE, Samples
 from rtslu.audio.vad import FRAME_SAMPLES, SURE_PROBABILITY, Vad
 from rtslu.corpus import Utterance
+from rtslu.domain.languages import language_of
 from rtslu.frames import Situation, meaning_of
 from rtslu.pipeline.closing import UNFINISHED_MS, is_unfinished, silence_needed_ms
 from rtslu.pipeline.turns import PAUSE, Moment, TurnTaker
+from rtslu.recognize.neural.beam import BLANK, search
+from rtslu.recognize.neural.graph import Graph
+from rtslu.recognize.neural.languages import OpenLanguage
 from rtslu.recognize.neural.models import open_model
-from rtslu.recognize.neural.searches import Searches
+from rtslu.recognize.neural.searches import OPEN, Searches
+from rtslu.recognize.neural.transducer import Transducer, TransducerReader
 from rtslu.select.interpreter import load_interpreter
 from scripts.benchmark.common import arguments, clips, plot
 from scripts.benchmark.latency import staged
@@ -65,16 +70,10 @@ class Replay:
         return pauses
 
     def _judge(self, order: Utterance, turn: object) -> Pause:
-        passes, grammar = [], self._interpreter.grammar
-
-        def listen(samples: Samples) -> np.ndarray:
-            began = time.perf_counter()
-            log_probs = self.model.log_probs(samples)
-            passes.append(time.perf_counter() - began)
-            return log_probs
-
-        began = time.perf_counter()
-        heard = self._searches.recognize(turn.audio, listen, {})
+        grammar, began = self._interpreter.grammar, time.perf_counter()
+        frames = self.model.listen(turn.audio)
+        passed = time.perf_counter()
+        heard = self._searches.recognize(turn.audio, frames, {})
         searched = time.perf_counter()
         result = self._interpreter.decide(heard, Situation())
         needed = (
@@ -82,7 +81,7 @@ class Replay:
             if is_unfinished(grammar, result, heard)
             else silence_needed_ms(grammar, result, turn.hesitated)
         )
-        times = sum(passes), searched - began - sum(passes), time.perf_counter() - searched
+        times = passed - began, searched - passed, time.perf_counter() - searched
         late, is_right = (
             turn.end * MS - 1000 * order.speech[1],
             meaning_of(result.frames) == meaning_of(order.frames),
@@ -104,13 +103,10 @@ def cut_share(turns: list[list[Pause]], scale: float = 1) -> float:
 
 def word_boundary(replay: Replay, audio: Samples, random: Random) -> int:
     """The quietest point just before a word that the model hears."""
-    pieces = replay.model.card.pieces
-    best = replay.model.log_probs(audio).argmax(axis=1).tolist()
-    starts = [
-        at
-        for at, one in enumerate(best)
-        if one < len(pieces) and pieces[one][0] == " " and one != best[at - 1]
-    ]
+    card, frames = replay.model.card, replay.model.listen(audio)
+    graph = Graph(OpenLanguage(), None, card.pieces, language_of("en"))
+    moves = search(graph, TransducerReader(Transducer(card), frames, 8), OPEN)[0].moves()
+    starts = [one.choices.frame for one in moves if one.piece != BLANK and card.pieces[one.piece][0] == " "]
     around = random.choice(starts[1:]) * 1280
     return min(
         range(around - 1280, around + 640, 160),

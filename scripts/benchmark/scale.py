@@ -52,7 +52,7 @@ def hop(broker: Mosquitto, turns: list[Samples]) -> float:
     for audio in turns:
         for model, own in zip(models, times, strict=True):
             began = time.perf_counter()
-            model.log_probs(audio)
+            model.listen(audio)
             own.append(1000 * (time.perf_counter() - began))
     print(f"the hop adds {percentiles([far - near for near, far in zip(*times, strict=True)], 50, 95)} ms")
     rate, seconds = 1000 * len(turns) / sum(times[1]), sum(map(len, turns)) / len(turns) / SAMPLE_RATE
@@ -74,7 +74,7 @@ def overloading(broker: Mosquitto, turns: list[Samples], per_second: float) -> I
             due += 60 / per_second
             outcomes["asked"] += 1
             with suppress(Unanswered):
-                model.log_probs(audio)
+                model.listen(audio)
                 outcomes["served"] += 1
 
     with ThreadPoolExecutor(60) as pool:

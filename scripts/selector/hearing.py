@@ -18,7 +18,7 @@ from rtslu.hypotheses import Recognition
 from rtslu.pipeline.clips import cut_turn
 from rtslu.recognize.engine import Setup
 from rtslu.recognize.light.engine import LightEngine
-from rtslu.recognize.neural.acoustic import AcousticModel, LogProbs
+from rtslu.recognize.neural.acoustic import AcousticModel, Frames
 from rtslu.recognize.neural.models import open_model
 from rtslu.recognize.neural.searches import Searches
 from rtslu.recognize.parakeet.store import ensure_model
@@ -53,9 +53,9 @@ def _name(audio: Samples) -> str:
     return hashlib.sha256(audio.tobytes()).hexdigest()[:24]
 
 
-def _listen(work: Path, audio: Samples) -> LogProbs:
-    if not (path := work / f"{_name(audio)}.npy").exists():
-        np.save(path, _model().log_probs(audio))
+def _listen(work: Path, audio: Samples) -> Frames:
+    if not (path := work / f"{_name(audio)}-{_model().card.identity}.npy").exists():
+        np.save(path, _model().listen(audio))
     return np.load(path)
 
 
@@ -71,6 +71,6 @@ def _hear(work: Path, trial: Trial, number: int) -> list[HeardTrial]:
             light.begin(utterance.context)
             light.feed(audio)
             kept.write_bytes(pickle.dumps(light.recognize()))
-        found = neural.recognize(audio, partial(_listen, work), utterance.context)
+        found = neural.recognize(audio, _listen(work, audio), utterance.context)
         heard.append((domain, utterance, [*pickle.loads(kept.read_bytes()), *found]))
     return heard

@@ -3,25 +3,25 @@ import subprocess
 from itertools import product
 
 import numpy as np
-import onnx
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rtslu.errors import ModelError
+from rtslu.domain.languages import language_of
 from rtslu.recognize.light.adaptation import mllr, mllr_transform, reestimate
 from rtslu.recognize.light.dictionary import model_folder
 from rtslu.recognize.light.mixtures import shipped_mixtures, sphinx_file
 from rtslu.recognize.light.pronounce import pronounce, say_words
 from rtslu.recognize.light.statistics import Scorer, Spoken, cepstra_of
 from rtslu.recognize.light.triphones import triphones
-from rtslu.recognize.neural.adaptation import Transcribed, adapt, log_softmax, train_map
-from rtslu.recognize.neural.ctc import Speller
+from rtslu.recognize.neural.acoustic import ModelCard
+from rtslu.recognize.neural.adaptation import Transcribed, adapt, train_map
+from rtslu.recognize.neural.ctc import Speller, log_softmax
+from rtslu.recognize.neural.losses import TransducerLoss
 from rtslu.recognize.neural.models import open_model
-from rtslu.recognize.parakeet import store
-from rtslu.recognize.parakeet.folder import GRAPH, WEIGHTS
 from scripts.speech import noise
 
+ENGLISH = language_of("en")
 SENTENCES = [
     f"{ask} a {size} {drink}"
     for ask, size, drink in product(
@@ -123,42 +123,19 @@ def test_ctc_sums_over_every_alignment_and_spelling(seed, text):
 
 def test_the_affine_map_fits_unseen_turns_better(clips):
     model = open_model(None)
-    turns = [Transcribed(model.log_probs(clip), text) for clip, text in zip(clips, SENTENCES, strict=True)]
-    arrays, speller = train_map(turns[::2], model.card.pieces), Speller(model.card.pieces)
-    before, after = (
-        sum(speller.spell(text).log_likelihood(change(log_probs)) for log_probs, text in turns[1::2])
-        for change in (lambda one: one, lambda one: adapt(one, arrays))
-    )
-    assert after > before
-    assert (
-        train_map([Transcribed(turns[0].log_probs, "something else altogether")], model.card.pieces) is None
-    )
+    turns = [Transcribed(model.listen(clip), text) for clip, text in zip(clips, SENTENCES, strict=True)]
+    arrays, loss = train_map(turns[::2], model.card, ENGLISH), TransducerLoss(model.card, ENGLISH)
+    unseen = np.concatenate([frames for frames, text in turns[1::2] if loss.admit(frames, text)])
+    assert loss(adapt(unseen, arrays))[0] < loss(unseen)[0]
+    assert train_map([Transcribed(turns[0].frames, "something else altogether")], model.card, ENGLISH) is None
 
 
-def test_a_folder_with_a_description_is_the_neural_model(run_rtslu, tmp_path, wav):
-    """Parakeet again, but as a NeMo export would have it."""
-    folder = store.ensure_model(None)
-    model = onnx.load(folder / GRAPH, load_external_data=False)
-    axes = onnx.helper.make_tensor("axes", onnx.TensorProto.INT64, [1], [0])
-    model.graph.node.insert(0, onnx.helper.make_node("Constant", [], ["axes"], value=axes))
-    model.graph.node.insert(1, onnx.helper.make_node("Transpose", ["mel"], ["rows"], perm=[0, 2, 1]))
-    model.graph.node.insert(2, onnx.helper.make_node("Unsqueeze", ["rows", "axes"], ["features"]))
-    model.graph.input[0].CopyFrom(
-        onnx.helper.make_tensor_value_info("mel", onnx.TensorProto.FLOAT, [1, 80, "time"])
-    )
-    (tmp_path / "model.onnx").write_bytes(model.SerializeToString())
-    (tmp_path / WEIGHTS).write_bytes((folder / WEIGHTS).read_bytes())
-    tokens = [*(piece.replace(" ", "_").upper() for piece in open_model(None).card.pieces), "<blk>"]
-    (tmp_path / "tokens.txt").write_text("".join(f"{token} {at}\r\n" for at, token in enumerate(tokens)))
-    description = (
-        '{"languages": ["en"], "features": "log-mel", "frame_ms": 80, "blank": "<blk>", "space": "_"}'
-    )
-    (tmp_path / "ctc.json").write_text(description)
-    assert (
-        '"drink": "latte"'
-        in run_rtslu("understand", "coffee", wav("can I get a large latte"), "--model-dir", tmp_path).stdout
-    )
-    (tmp_path / WEIGHTS).unlink()
-    (tmp_path / "ctc.json").write_text(description.replace("log-mel", "mfcc"))
-    with pytest.raises(ModelError, match="`features`"):
-        open_model(tmp_path)
+def test_the_affine_map_teaches_a_ctc_model_a_piece_that_it_confuses():
+    random, card = np.random.default_rng(0), ModelCard("test", (" a", " b", " c"), 80, ("en",))
+
+    def turn():
+        logits = np.float32([[0, 0, 0, 6], [6, 0, 0, 0], [0, 0, 0, 6], [0, 5, 6, 0]])
+        return Transcribed(log_softmax(logits + random.normal(0, 0.1, logits.shape).astype("f")), "a b")
+
+    arrays = train_map([turn() for _ in range(100)], card, ENGLISH)
+    assert adapt(turn().frames, arrays).argmax(axis=1).tolist() == [3, 0, 3, 1]

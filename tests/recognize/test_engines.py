@@ -11,8 +11,9 @@ from rtslu.recognize.engine import Setup
 from rtslu.recognize.light.engine import LightEngine
 from rtslu.recognize.neural.engine import NeuralEngine
 from rtslu.recognize.neural.models import open_model
+from rtslu.recognize.neural.transducer import Transducer
 from rtslu.recognize.parakeet import store
-from rtslu.recognize.parakeet.folder import GRAPH, MANIFEST, WEIGHTS
+from rtslu.recognize.parakeet.folder import FILES, GRAPH, MANIFEST, WEIGHTS
 from rtslu.storage import MODELS
 
 WRITTEN = """
@@ -109,7 +110,7 @@ def test_a_users_language_model_rescores_the_open_search(tmp_path, speak):
 
 
 def test_a_model_folder_needs_no_network_and_damage_is_named(tmp_path, monkeypatch):
-    for name in (MANIFEST, GRAPH, WEIGHTS):
+    for name in (MANIFEST, *FILES):
         (tmp_path / name).symlink_to(store.ensure_model(None) / name)
     monkeypatch.delattr(store, "_download")
     assert store.ensure_model(tmp_path) == tmp_path
@@ -123,7 +124,7 @@ def test_an_interrupted_conversion_starts_again(tmp_path, speak):
     (tmp_path / WEIGHTS).write_bytes(b"cut")
     (tmp_path / f".0.{GRAPH}").write_bytes(b"draft")
     fresh, usual = (open_model(folder) for folder in (tmp_path, None))
-    assert np.array_equal(*(model.log_probs(speak("yes")).argmax(axis=1) for model in (fresh, usual)))
+    assert np.array_equal(*(model.listen(speak("yes")) for model in (fresh, usual)))
     assert not (tmp_path / f".0.{GRAPH}").exists()
     (tmp_path / WEIGHTS).unlink()
 
@@ -136,13 +137,13 @@ def test_the_converted_model_agrees_with_transformers(speak):
     inputs = transformers.AutoFeatureExtractor.from_pretrained(**load)(
         audio, sampling_rate=16_000, return_tensors="pt"
     )
-    theirs = (
-        transformers.AutoModelForCTC.from_pretrained(**load)
-        .float()(**inputs)
-        .logits[0]
-        .softmax(-1)
-        .detach()
-        .numpy()
-    )
-    ours = np.exp(open_model(None).log_probs(audio))
-    assert np.abs(ours - theirs[: len(ours)]).sum(axis=1).mean() < 0.1
+    theirs, ours = transformers.ParakeetForTDT.from_pretrained(**load).requires_grad_(False), open_model(None)
+    frames, decoder = ours.listen(audio), Transducer(ours.card)
+    output = theirs(**inputs, decoder_input_ids=inputs.attention_mask.new_full((1, 1), 8192).long())
+    encoded = output.pooler_output[0, : len(frames)].numpy()
+    assert np.linalg.norm(frames - encoded) < 0.2 * np.linalg.norm(encoded)
+    for frame, logits in enumerate(output.logits[0, :6].reshape(6, -1)):
+        (choices,) = decoder.weigh(encoded, frame, [decoder.start()], 1)
+        likeliest = np.exp(max(choices.blank, *choices.log_probs))
+        assert likeliest == pytest.approx(float(logits[:-5].softmax(0).max()), abs=0.1)
+        assert np.exp(choices.durations[0][0]) == pytest.approx(float(logits[-5:].softmax(0).max()), abs=0.1)

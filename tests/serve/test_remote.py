@@ -51,7 +51,7 @@ def test_a_backlog_is_shed_and_each_site_gets_its_own_answer(worker, mosquitto, 
     sites = [RemoteModel(lambda: broker, f"site{at}", 8000) for at in range(16)]
     clips = [np.tile(speak("can I get a large latte"), 8)[: 240_000 + 1280 * at] for at in range(16)]
     began = time.monotonic()
-    assert np.array_equal(sites[0].log_probs(clips[0]), local.log_probs(clips[0])) and all(
+    assert np.array_equal(sites[0].listen(clips[0]), local.listen(clips[0])) and all(
         site.card for site in sites
     )
     for site in sites:
@@ -59,7 +59,7 @@ def test_a_backlog_is_shed_and_each_site_gets_its_own_answer(worker, mosquitto, 
 
     def ask(site, clip):
         try:
-            return len(site.log_probs(clip)) == -(-len(clip) // 1280)
+            return len(site.listen(clip)) == -(-len(clip) // 1280)
         except Unanswered:
             return None
 
@@ -75,7 +75,7 @@ def test_a_subscriber_in_another_group_takes_no_requests(worker, mosquitto, spea
     other.loop_start()
     other.publish("rtslu/cafe/do", "{}", 1).wait_for_publish(10)
     site = RemoteModel(lambda: Broker(mosquitto.host, mosquitto.port), "lobby", 20_000)
-    assert all(len(site.log_probs(speak("yes"))) for _ in range(4))
+    assert all(len(site.listen(speak("yes"))) for _ in range(4))
     other.disconnect()
 
 
@@ -98,7 +98,7 @@ def test_the_acl_keeps_one_sites_audio_from_another(worker, mosquitto, speak):
     def model(user, site):
         return RemoteModel(lambda: Broker(mosquitto.host, mosquitto.port, user, "secret"), site, 3000)
 
-    assert len(model("lobby", "lobby").log_probs(speak("yes")))
+    assert len(model("lobby", "lobby").listen(speak("yes")))
     assert not model("cafe", "lobby").is_known
     assert set(overheard) == {"rtslu/cafe/do"}
     # Mosquitto lets anyone join a shared subscription, but must then deliver nothing.

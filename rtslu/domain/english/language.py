@@ -9,6 +9,7 @@ from rtslu.domain.english.likelihood import log_likelihood
 from rtslu.domain.english.numbers import say_quantity
 from rtslu.domain.english.quantities import NUMBER, ORDINAL
 from rtslu.domain.english.scanning import scan
+from rtslu.domain.english.spelling import ABBREVIATIONS
 from rtslu.domain.english.times import TIME
 from rtslu.domain.language import Language
 
@@ -33,6 +34,7 @@ LANGUAGE = Language(
         "duration": DURATION,
     },
     calendar_names={"days": [*map(str.title, WEEKDAYS)], "months": [*map(str.title, MONTHS)]},
+    abbreviations=ABBREVIATIONS,
     ordinal_mark="th",
     sample_texts=_SAMPLE_TEXTS,
     chatter=CHATTER,

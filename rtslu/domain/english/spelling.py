@@ -40,7 +40,7 @@ CONTRACTIONS = _by_letters(
 )
 # Without the apostrophe these are other words, but far rarer ones in a request: they keep both readings.
 _LOOKALIKES = _by_letters("i'd i'll it's let's")
-_ABBREVIATIONS = _table(
+ABBREVIATIONS = _table(
     {
         "mr": "mister",
         "mrs": "missus|mrs",
@@ -118,8 +118,8 @@ def say_word(written: str, before: str, after: str, in_code: bool) -> list[Phras
 def _expand(written: str, before: str, after: str) -> list[Phrase] | None:
     word = written.lower()
     after_numeral = before[-1:].isdigit()
-    if word in _ABBREVIATIONS:
-        return _ABBREVIATIONS[word]
+    if word in ABBREVIATIONS:
+        return ABBREVIATIONS[word]
     if word in _LOOKALIKES:
         return [(word,), (_LOOKALIKES[word],)]
     if word in _SHORT_MONTHS and (before[:1].isdigit() or after[:1].isdigit()):

@@ -1,7 +1,6 @@
-"""The seam at the acoustic model: a stateless function from audio to log-probabilities."""
+"""The seam at the acoustic model: a stateless function from audio to a row of numbers for each frame."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 import numpy as np
@@ -9,8 +8,8 @@ from numpy.typing import NDArray
 
 from rtslu.audio.sources import Samples
 
-LogProbs = NDArray[np.float32]  # [frames, pieces + blank]
-Listen = Callable[[Samples], LogProbs]
+# A row is a transducer's encoding, or a CTC model's log-probabilities with the blank last.
+Frames = NDArray[np.float32]
 
 
 @dataclass(frozen=True)
@@ -19,6 +18,12 @@ class ModelCard:
     pieces: tuple[str, ...]  # What each output spells, in lower case, with a space between words.
     frame_ms: float
     languages: tuple[str, ...]
+    encoding: int = 0  # The size of a transducer's. A CTC model has none, and no decoder.
+    decoder: bytes = field(default=b"", repr=False, compare=False)
+
+    @property
+    def columns(self) -> int:
+        return self.encoding or len(self.pieces) + 1
 
 
 class AcousticModel(Protocol):
@@ -29,7 +34,7 @@ class AcousticModel(Protocol):
     def is_known(self) -> bool:
         """Whether `card` can be had without waiting."""
 
-    def log_probs(self, samples: Samples) -> LogProbs:
+    def listen(self, samples: Samples) -> Frames:
         """Raises Cancelled if `cancel` has been called since `resume`."""
 
     def cancel(self) -> None: ...

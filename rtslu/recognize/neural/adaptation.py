@@ -1,83 +1,65 @@
-"""An affine map on the acoustic model's output, trained by CTC loss.
+"""An affine map on the acoustic model's frames, trained to make transcripts likelier.
 
-The map is the identity plus a correction of low rank, from the main directions of the output. That keeps it
+The map is the identity plus a correction of low rank, from the main directions of the frames. That keeps it
 to a size that a few hundred utterances can support.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
+from rtslu.domain.language import Language
 from rtslu.recognize.engine import Arrays
-from rtslu.recognize.neural.acoustic import LogProbs
-from rtslu.recognize.neural.ctc import Speller
+from rtslu.recognize.neural.acoustic import Frames, ModelCard
+from rtslu.recognize.neural.losses import CtcLoss, TransducerLoss
 
 _RANK = 256
-_PENALTY = 30.0
 _ITERATIONS = 25
 _MAX_FRAMES = 150_000  # Three hours of Parakeet's, in about 1.5 GB.
-_MISLABELLED = 1.5  # Nats for each letter, by which a transcript fits worse than the model's own words.
 
 
 class Transcribed(NamedTuple):
-    log_probs: LogProbs
+    frames: Frames
     text: str  # As spoken.
 
 
-def log_softmax(logits: LogProbs) -> LogProbs:
-    shifted = logits - logits.max(axis=1, keepdims=True)
-    return np.asarray(shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True)))
+def adapt(frames: Frames, arrays: Arrays) -> Frames:
+    return frames + _inputs(frames, arrays) @ arrays["correction"]
 
 
-def adapt(log_probs: LogProbs, arrays: Arrays) -> LogProbs:
-    return log_softmax(log_probs + _inputs(log_probs, arrays) @ arrays["correction"])
+def _inputs(frames: Frames, arrays: Arrays) -> Frames:
+    directions = (frames - arrays["mean"]) @ arrays["directions"]
+    return np.hstack([directions, np.ones((len(frames), 1), np.float32)])
 
 
-def _inputs(log_probs: LogProbs, arrays: Arrays) -> LogProbs:
-    directions = (log_probs - arrays["mean"]) @ arrays["directions"]
-    return np.hstack([directions, np.ones((len(log_probs), 1), np.float32)])
-
-
-def train_map(
-    turns: Iterable[Transcribed], pieces: Sequence[str], penalty: float = _PENALTY
-) -> Arrays | None:
+def train_map(turns: Iterable[Transcribed], card: ModelCard, language: Language) -> Arrays | None:
     """None if no transcript fits its audio."""
     from scipy.optimize import minimize
 
-    speller, usable, frames = Speller(pieces), [], 0
-    for log_probs, text in turns:
-        spelling = speller.spell(text)
-        floor = log_probs.max(axis=1).sum() - _MISLABELLED * max(len(text), 10)
-        if frames > _MAX_FRAMES:
-            break
-        if spelling.log_likelihood(log_probs) > floor:
-            usable.append((log_probs, spelling))
-            frames += len(log_probs)
+    loss = TransducerLoss(card, language) if card.encoding else CtcLoss(card)
+    usable, count = [], 0
+    for frames, text in turns:
+        if count < _MAX_FRAMES and loss.admit(frames, text):
+            usable.append(frames)
+            count += len(frames)
     if not usable:
         return None
-    outputs = np.concatenate([log_probs for log_probs, _ in usable])
+    outputs = np.concatenate(usable)
     arrays = _main_directions(outputs)
-    inputs, cuts = _inputs(outputs, arrays), np.cumsum([len(log_probs) for log_probs, _ in usable])[:-1]
+    inputs = _inputs(outputs, arrays)
     shape = inputs.shape[1], outputs.shape[1]
 
-    def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
-        adapted = log_softmax(outputs + inputs @ flat.reshape(shape).astype(np.float32))
-        errors, value = np.exp(adapted), penalty * flat @ flat / 2
-        for (_, spelling), own, error in zip(
-            usable, np.split(adapted, cuts), np.split(errors, cuts), strict=True
-        ):
-            total, occupancy = spelling.trellis.occupancy(own[:, spelling.pieces])
-            value -= max(total, -1e4)
-            np.subtract.at(error.T, spelling.pieces, occupancy.T.astype(np.float32))
-        return value, (inputs.T @ errors).ravel() + penalty * flat
+    def penalised(flat: np.ndarray) -> tuple[float, np.ndarray]:
+        value, errors = loss(outputs + inputs @ flat.reshape(shape).astype(np.float32))
+        return value + loss.penalty * flat @ flat / 2, (inputs.T @ errors).ravel() + loss.penalty * flat
 
     options = {"maxiter": _ITERATIONS, "maxfun": 2 * _ITERATIONS}
-    found = minimize(loss, np.zeros(shape).ravel(), jac=True, method="L-BFGS-B", options=options).x
+    found = minimize(penalised, np.zeros(shape).ravel(), jac=True, method="L-BFGS-B", options=options).x
     return {**arrays, "correction": found.reshape(shape).astype(np.float32)}
 
 
-def _main_directions(outputs: LogProbs) -> Arrays:
+def _main_directions(outputs: Frames) -> Arrays:
     mean = outputs.mean(axis=0)
     variances, vectors = np.linalg.eigh((outputs - mean).T @ (outputs - mean) / len(outputs))
     variances, vectors = variances[-_RANK:], vectors[:, -_RANK:]

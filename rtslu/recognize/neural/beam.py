@@ -1,122 +1,175 @@
-"""Prefix beam search through a graph, over CTC log-probabilities."""
+"""Beam search through a graph, over what a CTC model or a transducer makes of one turn."""
 
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from math import exp, inf, log1p
-from typing import NamedTuple
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import Any, NamedTuple, Protocol
 
 from rtslu.recognize.neural.graph import Graph, Node
 
-_SENTENCES_PER_NODE = 4
-_SENTENCE_BEAM = 8.0  # A sentence further behind another at the same node has no posterior to speak of.
+BLANK = -1
+_SENTENCES_PER_NODE = 3
+_SENTENCE_BEAM = 10.0  # A sentence further behind another at the same node has no posterior to speak of.
+_PIECES_PER_FRAME = 3
+_SLACK = 4.0  # Alignments this far outside the beam may still add up to a path that is inside.
 
-Trail = tuple["Trail | None", int]  # The piece of each frame, last first.
-_Paths = dict[tuple[Node, int, str], tuple[float, Trail | None]]  # By node, last piece and text.
+
+class Choices(NamedTuple):
+    """What may come at one frame after one history, in log-probabilities, the likeliest first."""
+
+    frame: int
+    history: Any
+    log_probs: list[float]
+    pieces: list[int]
+    blank: float
+    durations: list[tuple[float, int]]  # Frames to move on by. A blank cannot stay.
+
+
+class Move(NamedTuple):
+    before: "Move | None"
+    choices: Choices
+    piece: int
+    log_prob: float
+    duration: int
+    bias: float  # All that the score holds so far besides the model's own probabilities.
+
+
+class Reader(Protocol):
+    """One turn."""
+
+    frames: int
+    repeats: bool  # Whether a piece in two frames running counts once, as under CTC.
+
+    def choices(self, frame: int, after: Sequence[Move | None]) -> list[Choices]: ...
 
 
 @dataclass(frozen=True)
 class Beam:
     width: int  # Paths kept.
     depth: float  # Nats behind the best path.
-    pieces: int  # Tried in each frame.
     # In noise the model would rather say nothing, and so drops short words.
-    blank_penalty: float
+    blank_penalty: float = 0.0  # For each frame.
+    piece_bonus: float = 0.0
     # For words that the language does not spell: each piece's cost, and how far behind it may be.
-    free_cost: float
-    free_depth: float
+    free_cost: float = 0.0
+    free_depth: float = 0.0
 
 
 class Path(NamedTuple):
     text: str
     score: float
+    acoustic: float
     whole: bool
-    trail: Trail | None
+    last: Move | None
 
-    def pieces(self) -> list[int]:
-        pieces, trail = [], self.trail
-        while trail:
-            trail, piece = trail
-            pieces.append(piece)
-        return pieces[::-1]
+    def moves(self) -> list[Move]:
+        """Of its likeliest alignment."""
+        moves, move = [], self.last
+        while move:
+            moves.append(move)
+            move = move.before
+        return moves[::-1]
 
 
-def search(graph: Graph, log_probs: NDArray[np.float32], beam: Beam) -> list[Path]:
+_Key = tuple[Node, int, str]  # With the piece that may repeat, and the text.
+_Paths = dict[_Key, tuple[float, Move | None]]
+
+
+def search(graph: Graph, reader: Reader, beam: Beam) -> list[Path]:
     """Distinct sentences, whole or only begun, best first."""
-    blank = log_probs.shape[1] - 1
-    likeliest = np.argpartition(-log_probs[:, :blank], beam.pieces, axis=1)[:, : beam.pieces]
-    paths: _Paths = {(node, blank, text): (-cost, None) for node, cost, text in graph.start()}
-    for row, pieces in zip(log_probs, likeliest, strict=True):
-        ranked = sorted(zip(row[pieces].tolist(), pieces.tolist(), strict=True), reverse=True)
-        paths = _prune(_advance(graph, paths, ranked, float(row[blank]), blank, beam), beam)
     best: dict[tuple[str, bool], Path] = {}
-    for (node, _, text), (score, trail) in paths.items():
+    for (node, _, text), (score, move) in _Search(graph, reader, beam).run().items():
         for cost, added, whole in graph.endings(node):
             key = (text + added).strip(), whole
             if key not in best or score - cost > best[key].score:
-                best[key] = Path(key[0], score - cost, whole, trail)
+                best[key] = Path(key[0], score - cost, score - (move.bias if move else 0), whole, move)
     return sorted(best.values(), key=lambda path: -path.score)
 
 
-def _advance(
-    graph: Graph, paths: _Paths, ranked: list[tuple[float, int]], blank_score: float, blank: int, beam: Beam
-) -> _Paths:
-    free_floor = max(ranked[0][0], blank_score) - beam.free_depth
-    blank_score -= beam.blank_penalty
-    scores = [score for score, _ in paths.values()]
-    # A full beam stays full by blanks alone, so nothing behind its last path would be kept.
-    floor = blank_score + max(max(scores) - beam.depth, min(scores) if len(scores) == beam.width else -inf)
-    after: _Paths = {}
-    for (node, last, text), (score, trail) in paths.items():
-        if score + blank_score >= floor:
-            _add(after, (node, blank, text), score + blank_score, trail)
-        steps, barred = node.steps, node.barred
-        for gain, piece in ranked:
-            if score + gain < floor:
+class _Search:
+    def __init__(self, graph: Graph, reader: Reader, beam: Beam) -> None:
+        self._graph, self._reader, self._beam = graph, reader, beam
+        # By the frame that they read next.
+        self._waiting: list[_Paths] = [{} for _ in range(reader.frames + 1)]
+        self._best = [-inf] * (reader.frames + 1)
+
+    def run(self) -> _Paths:
+        for node, cost, text in self._graph.start():
+            self._add(0, (node, BLANK, text), -cost, None)
+        for frame in range(self._reader.frames):
+            floor = max(self._best[frame : frame + 5]) - self._beam.depth
+            for _ in range(_PIECES_PER_FRAME):
+                paths, self._waiting[frame] = _pruned(self._waiting[frame], floor, self._beam.width), {}
+                if not paths:
+                    break
+                if len(paths) == self._beam.width:
+                    floor = paths[-1][1]
+                offers = self._reader.choices(frame, [move for _, _, move in paths])
+                for path, choices in zip(paths, offers, strict=True):
+                    self._extend(*path, choices, floor)
+        return self._waiting[-1]
+
+    def _extend(self, key: _Key, score: float, move: Move | None, choices: Choices, floor: float) -> None:
+        (node, last, text), beam, graph = key, self._beam, self._graph
+        frame, bias, blank = choices.frame, move.bias if move else 0.0, choices.blank
+        for chance, duration in choices.durations:
+            if duration:
+                penalty = beam.blank_penalty * duration
+                after = Move(move, choices, BLANK, blank, duration, bias - penalty)
+                self._add(frame + duration, (node, BLANK, text), score + blank + chance - penalty, after)
+        likeliest = max(choices.log_probs[0], blank)  # Every path pays at least this much.
+        floor, free_floor = floor + likeliest - _SLACK, likeliest - beam.free_depth
+        for log_prob, piece in zip(choices.log_probs, choices.pieces, strict=True):
+            if score + log_prob < floor:
                 break
             if piece == last:
-                moves: tuple[tuple[Node, float, str], ...] = ((node, 0.0, ""),)
-            elif barred[piece]:
+                steps: Sequence[tuple[Node, float, str]] = ((node, 0.0, ""),)
+            elif node.barred[piece]:
                 continue
             else:
-                moves = steps.get(piece) or graph.step(node, piece)
-            for target, cost, added in moves:
-                total = score + gain - cost
-                if target.table is None:
-                    if gain < free_floor:
-                        continue
-                    total -= beam.free_cost
-                if total >= floor:
-                    _add(after, (target, piece, text + added), total, trail)
-                    if total - beam.depth > floor:
-                        floor = total - beam.depth
-    return after
+                steps = node.steps.get(piece) or graph.step(node, piece)
+            for target, cost, added in steps:
+                if graph.is_spoken[piece]:
+                    cost -= beam.piece_bonus
+                    if target.table is None:
+                        if log_prob < free_floor:
+                            continue
+                        cost += beam.free_cost
+                total, reached = (
+                    score + log_prob - cost,
+                    (target, piece if self._reader.repeats else BLANK, text + added),
+                )
+                for chance, duration in choices.durations:
+                    if total + chance < floor:
+                        break
+                    after = Move(move, choices, piece, log_prob, duration, bias - cost)
+                    self._add(frame + duration, reached, total + chance, after)
+
+    def _add(self, frame: int, key: _Key, score: float, move: Move | None) -> None:
+        """The alignments and spellings of one sentence add up. The moves are those of the likeliest."""
+        frame = min(frame, self._reader.frames)
+        paths = self._waiting[frame]
+        if score > self._best[frame]:
+            self._best[frame] = score
+        rival = paths.get(key)
+        if rival is None:
+            paths[key] = score, move
+        elif score > rival[0]:
+            paths[key] = score + log1p(exp(rival[0] - score)), move
+        else:
+            paths[key] = rival[0] + log1p(exp(score - rival[0])), rival[1]
 
 
-def _add(paths: _Paths, key: tuple[Node, int, str], score: float, trail: Trail | None) -> None:
-    """The alignments and spellings of one sentence add up. The trail is that of the likeliest."""
-    rival = paths.get(key)
-    if rival is None:
-        paths[key] = score, (trail, key[1])
-    elif score > rival[0]:
-        paths[key] = score + log1p(exp(rival[0] - score)), (trail, key[1])
-    else:
-        paths[key] = rival[0] + log1p(exp(score - rival[0])), rival[1]
-
-
-def _prune(paths: _Paths, beam: Beam) -> _Paths:
-    kept: _Paths = {}
-    leaders: dict[tuple[Node, int], tuple[float, int]] = {}
-    ranked = sorted(paths.items(), key=lambda item: -item[1][0])
-    floor = ranked[0][1][0] - beam.depth
-    for key, value in ranked:
-        if value[0] < floor or len(kept) == beam.width:
+def _pruned(paths: _Paths, floor: float, width: int) -> list[tuple[_Key, float, Move | None]]:
+    kept: list[tuple[_Key, float, Move | None]] = []
+    leaders: dict[Hashable, tuple[float, int]] = {}
+    for key, (score, move) in sorted(paths.items(), key=lambda item: -item[1][0]):
+        if score < floor or len(kept) == width:
             break
-        best, count = leaders.get(key[:2], (value[0], 0))
+        best, count = leaders.get(key[:2], (score, 0))
         # Free words all share one node, so there every path is another sentence.
-        limit = _SENTENCES_PER_NODE if key[0].place.state is not None else beam.width
-        if count < limit and value[0] > best - _SENTENCE_BEAM:
+        limit = _SENTENCES_PER_NODE if key[0].place.state is not None else width
+        if count < limit and score > best - _SENTENCE_BEAM:
             leaders[key[:2]] = best, count + 1
-            kept[key] = value
+            kept.append((key, score, move))
     return kept

@@ -1,4 +1,4 @@
-"""A known sentence under CTC, summed over its alignments and over every way to spell it in pieces."""
+"""A CTC model's output: for the searches, and as the likelihood of a known sentence."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,10 +6,36 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from rtslu.recognize.neural.acoustic import Frames
+from rtslu.recognize.neural.beam import Choices, Move
 from rtslu.recognize.trellis import Trellis
 
 
+def log_softmax(logits: Frames) -> Frames:
+    shifted = logits - logits.max(axis=1, keepdims=True)
+    return np.asarray(shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True)))
+
+
+class CtcReader:
+    """Offers the `count` likeliest pieces of each frame, whatever came before."""
+
+    repeats = True
+
+    def __init__(self, log_probs: Frames, count: int) -> None:
+        self.frames = len(log_probs)
+        likeliest = np.argsort(-log_probs[:, :-1], axis=1)[:, :count]
+        self._choices = [
+            Choices(frame, None, row[pieces].tolist(), pieces.tolist(), float(row[-1]), [(0.0, 1)])
+            for frame, (row, pieces) in enumerate(zip(log_probs, likeliest, strict=True))
+        ]
+
+    def choices(self, frame: int, after: Sequence[Move | None]) -> list[Choices]:
+        return [self._choices[frame]] * len(after)
+
+
 class Spelling(NamedTuple):
+    """A sentence, summed over its alignments and over every way to spell it in pieces."""
+
     trellis: Trellis
     pieces: NDArray[np.intp]  # Of each state.
 

@@ -8,11 +8,13 @@ from numpy.typing import NDArray
 
 from rtslu.audio.sources import Samples
 from rtslu.errors import ModelError
-from rtslu.recognize.neural.acoustic import LogProbs
-from rtslu.recognize.neural.adaptation import log_softmax
+from rtslu.recognize.neural.acoustic import Frames
+from rtslu.recognize.neural.ctc import log_softmax
 from rtslu.recognize.neural.description import DESCRIPTION, GRAPH, TOKENS, describe
 from rtslu.recognize.neural.runtime import OnnxModel
 from rtslu.recognize.parakeet.features import log_mel
+
+_MEL_BINS = 80
 
 
 class CustomModel(OnnxModel):
@@ -24,7 +26,7 @@ class CustomModel(OnnxModel):
     def _inputs(self, samples: Samples) -> dict[str, NDArray[Any]]:
         if self._features == "normalized-waveform":
             samples = (samples - samples.mean()) / np.sqrt(samples.var() + np.float32(1e-7))
-        features = (log_mel(samples).T if self._features == "log-mel" else samples)[None]
+        features = (log_mel(samples, _MEL_BINS).T if self._features == "log-mel" else samples)[None]
         first, *others = self._session.get_inputs()
         # A second input is the length or an attention mask.
         rest = {
@@ -33,7 +35,7 @@ class CustomModel(OnnxModel):
         }
         return {first.name: features, **rest}
 
-    def _normalised(self, output: LogProbs) -> LogProbs:
+    def _normalised(self, output: Frames) -> Frames:
         if output.shape[1] != len(self._columns):
             raise ModelError(
                 f"{self._folder / TOKENS}: has {len(self._columns)} lines, but the model has "

@@ -25,7 +25,8 @@ class NeuralEngine(Gathering):
     def recognize(self, quick: bool = False) -> list[Recognition]:
         self._model.resume()
         try:
-            return self._prepared().recognize(self.audio, self._model.log_probs, self.context, quick)
+            audio = self.audio
+            return self._prepared().recognize(audio, self._model.listen(audio), self.context, quick)
         except Unanswered:
             return []
 

@@ -6,6 +6,8 @@ the same to search whatever its length.
 
 from collections.abc import Iterator, Sequence
 
+from rtslu.domain import language as human
+from rtslu.recognize.neural.figures import BEGINS_FIGURE, MAX_FIGURE, figure_readings
 from rtslu.recognize.neural.languages import ANY_WORDS, Language, Lists, Place
 from rtslu.recognize.neural.spellings import WordTable
 
@@ -15,15 +17,17 @@ _MAX_PIECE_COST = 24.0
 # Past either, the graph is forgotten between turns, so that memory stays flat.
 _MAX_STEPS, _MAX_NODES = 30_000, 6_000
 _IN_ANY_WORD = "*"
+_PUNCTUATION = ".,:?!"
+_READING_COST = 1.0  # Of any but the usual way to say a figure.
 
 
 class Node:
-    """A place, and the letters of its word so far."""
+    """A place, the letters of its word so far, and any figure that has been begun after them."""
 
-    __slots__ = ("barred", "closed", "letters", "place", "reads", "steps", "table")
+    __slots__ = ("barred", "closed", "figure", "letters", "place", "reads", "steps", "table")
 
-    def __init__(self, place: Place, letters: str, table: WordTable | None, pieces: int) -> None:
-        self.place, self.letters, self.table = place, letters, table
+    def __init__(self, place: Place, letters: str, table: WordTable | None, figure: str, pieces: int) -> None:
+        self.place, self.letters, self.table, self.figure = place, letters, table, figure
         self.barred = bytearray(pieces)  # Those found to lead nowhere, which is most.
         self.steps: dict[int, tuple[Step, ...]] = {}
         self.reads: dict[str, tuple[Step, ...]] = {}
@@ -34,9 +38,13 @@ Step = tuple[Node, float, str]  # Where to, the cost, and the text that it adds.
 
 
 class Graph:
-    def __init__(self, language: Language, lists: Lists, pieces: Sequence[str]) -> None:
+    def __init__(
+        self, language: Language, lists: Lists | None, pieces: Sequence[str], tongue: human.Language
+    ) -> None:
+        self.is_spoken = bytes(any(map(str.isalnum, piece)) for piece in pieces)  # Unlike punctuation.
+        self._tongue = tongue
         self._language, self._lists, self._pieces = language, lists, pieces
-        self._nodes: dict[tuple[Place, str], Node] = {}
+        self._nodes: dict[tuple[Place, str, str], Node] = {}
         self._steps = 0
 
     def start(self) -> list[Step]:
@@ -47,34 +55,79 @@ class Graph:
         return list(self._arrive(self._language.start, 0.0, ""))
 
     def step(self, node: Node, piece: int) -> tuple[Step, ...]:
-        text = self._pieces[piece]
-        if steps := () if text[0] == "<" else tuple(self._spell(node, text, _MAX_PIECE_COST)):
+        if steps := tuple(self._write(node, self._pieces[piece])):
             node.steps[piece] = steps
             self._steps += 1
         else:
             node.barred[piece] = True
         return steps
 
+    def _write(self, node: Node, text: str) -> Iterator[Step]:
+        """A figure can be read only once it has ended: "2" may go on to be "204"."""
+        if text[0] == "<":
+            return
+        if node.figure and text[0] == " ":
+            for at, cost, said in self._say_figure(node):
+                yield from (
+                    (target, cost + more, said + added) for target, more, added in self._write(at, text)
+                )
+        elif node.figure or BEGINS_FIGURE.match(text):
+            if len(figure := node.figure + text.strip()) <= MAX_FIGURE:
+                yield self._node(node.place, node.letters, node.table, figure), 0.0, ""
+        else:
+            yield from self._spell(node, text, _MAX_PIECE_COST)
+
+    def _say_figure(self, node: Node) -> list[Step]:
+        if node.closed is None:
+            before, readings = (
+                self._node(node.place, node.letters, node.table),
+                figure_readings(self._tongue, node.figure),
+            )
+            node.closed = [
+                (target, cost + _READING_COST * bool(rank), text)
+                for rank, words in enumerate(readings if node.table else readings[:1])
+                for target, cost, text in self._say(before, words)
+            ]
+        return node.closed
+
+    def _say(self, node: Node, words: str) -> list[Step]:
+        """Word by word, with only the cheapest way to each node, since a figure may be many words long."""
+        steps: list[Step] = [(node, 0.0, "")]
+        for word in ("", *words.split()):
+            onward = [
+                (target, cost + more, text + added)
+                for at, cost, text in steps
+                for target, more, added in self._spell(at, f"{word} ", _MAX_PIECE_COST)
+                if not target.letters
+            ]
+            steps = list({step[0]: step for step in sorted(onward, key=lambda step: -step[1])}.values())
+        return steps
+
     def _spell(self, node: Node, letters: str, budget: float) -> list[Step]:
         """Most pieces fail at their first letter or two, which is worked out once for all of them."""
+        if not letters:
+            return [(node, 0.0, "")]
         first = node.reads.get(letters[0])
         if first is None:
             first = node.reads[letters[0]] = tuple(self._read(node, letters[0]))
         steps: list[Step] = []
         for at, cost, text in first:
             if cost <= budget:
-                rests = self._spell(at, letters[1:], budget - cost) if letters[1:] else [(at, 0.0, "")]
+                rests = self._spell(at, letters[1:], budget - cost)
                 steps += [(target, cost + more, text + added) for target, more, added in rests]
         return steps
 
     def endings(self, node: Node) -> Iterator[tuple[float, str, bool]]:
         """The ways to stop here: the cost, the text that it adds, and whether the sentence is whole."""
-        for target, cost, text in self._close(node) if node.letters else [(node, 0.0, "")]:
+        finish = self._say_figure if node.figure else self._close
+        for target, cost, text in finish(node) if node.letters or node.figure else [(node, 0.0, "")]:
             final = self._language.final_cost(target.place.state) if target.place.list_name is None else None
             yield cost + (final or 0.0), text, final is not None
 
     def _read(self, node: Node, letter: str) -> Iterator[Step]:
-        if letter == " ":
+        if letter in _PUNCTUATION:
+            yield node, 0.0, ""
+        elif letter in " -":
             if not node.letters:
                 yield node, 0.0, ""
                 return
@@ -104,7 +157,7 @@ class Graph:
             yield from (step for step in self._arrive(Place(place.state), 0.0, " ") if step[0].place != place)
             return
         for word, spelling_cost in node.table.spelt.get(node.letters, {}).items():
-            if place.list_name:
+            if place.list_name and self._lists:
                 moves = self._lists.follow(place.list_name, place, word)
             else:
                 moves = ((Place(state), cost) for state, cost in self._language.follow(place.state, word))
@@ -118,17 +171,18 @@ class Graph:
                 yield self._boundary(inside), cost + more, text
 
     def _boundary(self, place: Place) -> Node:
-        if known := self._nodes.get((place, "")):
+        if known := self._nodes.get((place, "", "")):
             return known
         if place.list_name is None:
             return self._node(place, "", self._language.table(place.state))
-        is_free = place.list_name == ANY_WORDS
-        return self._node(
-            place, "", None if is_free else self._lists.table(place.list_name, place.list_state)
-        )
+        if place.list_name == ANY_WORDS or not self._lists:
+            return self._node(place, "", None)
+        return self._node(place, "", self._lists.table(place.list_name, place.list_state))
 
-    def _node(self, place: Place, letters: str, table: WordTable | None) -> Node:
-        node = self._nodes.get((place, letters))
+    def _node(self, place: Place, letters: str, table: WordTable | None, figure: str = "") -> Node:
+        node = self._nodes.get((place, letters, figure))
         if node is None:
-            node = self._nodes[place, letters] = Node(place, letters, table, len(self._pieces))
+            node = self._nodes[place, letters, figure] = Node(
+                place, letters, table, figure, len(self._pieces)
+            )
         return node

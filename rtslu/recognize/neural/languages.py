@@ -1,7 +1,7 @@
 """What each search may hear, word by word. Costs are in nats, on the scale of the acoustic score."""
 
 import math
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from rtslu.domain.automaton import START
@@ -137,6 +137,27 @@ class TrigramLanguage:
 
     def _cost(self, state: Phrase, token: str) -> float:
         return -_TRIGRAM_WEIGHT * self._trigram.log_prob(state, token)
+
+
+class KnownSentence:
+    """A state is the number of its words that have been said."""
+
+    start = Place(0)
+
+    def __init__(self, words: Sequence[str]) -> None:
+        self._words = words
+
+    def table(self, state: int) -> WordTable:
+        return WordTable(self._words[state : state + 1], {})
+
+    def follow(self, state: int, word: str) -> Iterator[tuple[Hashable, float]]:
+        yield state + 1, 0.0
+
+    def calls(self, state: int) -> Iterator[Move]:
+        return iter(())
+
+    def final_cost(self, state: int) -> float | None:
+        return 0.0 if state == len(self._words) else None
 
 
 class OpenLanguage:

@@ -13,11 +13,22 @@ from numpy.typing import NDArray
 from rtslu.audio.sources import SAMPLE_RATE, Samples
 from rtslu.errors import ModelError
 from rtslu.recognize.engine import Cancelled
-from rtslu.recognize.neural.acoustic import LogProbs, ModelCard, from_pcm, to_pcm
+from rtslu.recognize.neural.acoustic import Frames, ModelCard, from_pcm, to_pcm
 
 _MAX_THREADS = 4  # Beyond this a pass waits for memory, not for arithmetic.
 _MIN_SAMPLES = SAMPLE_RATE * 80 // 1000
 _FLOOR = -1000.0  # Half floats overflow, and a masked output may be minus infinity.
+
+
+def open_session(graph: Path | bytes, threads: int | None) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads or min(len(os.sched_getaffinity(0)), _MAX_THREADS)
+    # A spinning thread would take its core from the other engine.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    # A plan is kept for each input length, and no two turns have the same.
+    options.enable_mem_pattern = False
+    options.log_severity_level = 4  # A cancelled pass would be logged as an error.
+    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
 
 
 class OnnxModel(ABC):
@@ -25,25 +36,18 @@ class OnnxModel(ABC):
 
     def __init__(self, card: ModelCard, graph: Path, threads: int | None) -> None:
         self.card = card
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads or min(len(os.sched_getaffinity(0)), _MAX_THREADS)
-        # A spinning thread would take its core from the other engine.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        # A plan is kept for each input length, and no two turns have the same.
-        options.enable_mem_pattern = False
-        options.log_severity_level = 4  # A cancelled pass would be logged as an error.
         self.resume()
         try:
-            self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
-            self.log_probs(np.zeros(SAMPLE_RATE // 4, np.float32))  # The first pass pages the weights in.
+            self._session = open_session(graph, threads)
+            self.listen(np.zeros(SAMPLE_RATE // 4, np.float32))  # The first pass pages the weights in.
         except ModelError:
             raise
         except Exception as error:  # The runtime's errors share no other base class.
             raise self._unusable(str(error).partition("\n")[0]) from None
 
-    def log_probs(self, samples: Samples) -> LogProbs:
+    def listen(self, samples: Samples) -> Frames:
         if len(samples) < _MIN_SAMPLES:
-            return np.zeros((0, len(self.card.pieces) + 1), np.float32)
+            return np.zeros((0, self.card.columns), np.float32)
         try:
             output = self._session.run(None, self._inputs(from_pcm(to_pcm(samples))), self._run)[0][0]
         except Exception:
@@ -58,7 +62,7 @@ class OnnxModel(ABC):
     def resume(self) -> None:
         self._run = onnxruntime.RunOptions()
 
-    def _normalised(self, output: LogProbs) -> LogProbs:
+    def _normalised(self, output: Frames) -> Frames:
         return output
 
     @abstractmethod

@@ -34,12 +34,15 @@ def _sound_alikes() -> dict[str, list[str]]:
 
 
 def other_spellings(words: Collection[str], domain: Domain) -> Spellings:
-    """The domain's respellings, and homophones: the model cannot hear that "Katherine" has a K."""
+    """The domain's respellings, abbreviations, and homophones: nobody can hear that "Katherine" has a K."""
     found = {
         word: tuple((letters_of(other), _HOMOPHONE_COST) for other in alikes[:_MAX_HOMOPHONES])
         for word, alikes in (_sound_alikes() if domain.language.code in LANGUAGES else {}).items()
         if word in words
     }
+    for short, readings in domain.language.abbreviations.items():
+        for word in (reading[0] for reading in readings if len(reading) == 1 and reading[0] in words):
+            found[word] = (*found.get(word, ()), (short, 0.0))
     return found | {word: ((letters_of(respelt), 0.0),) for word, respelt in domain.pronounce.items()}
 
 

@@ -1,1 +1,1 @@
-"""The Parakeet CTC acoustic model: fetching it, converting it and running it."""
+"""The Parakeet TDT acoustic model: fetching it, converting it and running it."""

@@ -1,6 +1,6 @@
-"""Builds an ONNX graph whose weights go straight to a file, so that none stays in memory."""
+"""Builds an ONNX graph. Its weights may go straight to a file, so that none stays in memory."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -17,7 +17,7 @@ Operand = str | NDArray[Any]  # The name of a value in the graph, or a constant.
 
 
 class GraphBuilder:
-    def __init__(self, weights: BinaryIO, weights_name: str) -> None:
+    def __init__(self, weights: BinaryIO | None = None, weights_name: str = "") -> None:
         self._weights = weights
         self._weights_name = weights_name
         self._nodes: list[NodeProto] = []
@@ -28,11 +28,17 @@ class GraphBuilder:
         self._add_node(operator, inputs, [output], attributes or {})
         return output
 
-    def split(self, value: str, count: int) -> list[str]:
-        """Equal parts of the last axis."""
-        outputs = [f"Split{len(self._nodes)}.{part}" for part in range(count)]
-        self._add_node("Split", (value,), outputs, {"axis": -1})
+    def apply_many(self, operator: str, count: int, *inputs: Operand) -> list[str]:
+        """An operator with `count` outputs, along the last axis."""
+        outputs = [f"{operator}{len(self._nodes)}.{part}" for part in range(count)]
+        self._add_node(operator, inputs, outputs, {"axis": -1})
         return outputs
+
+    def split(self, value: str, *sizes: int) -> list[str]:
+        """Into parts of these sizes or, given one number, into that many equal parts."""
+        if len(sizes) == 1:
+            return self.apply_many("Split", sizes[0], value)
+        return self.apply_many("Split", len(sizes), value, np.array(sizes))
 
     def reshape(self, value: str, *shape: int) -> str:
         return self.apply("Reshape", value, np.array(shape))
@@ -45,16 +51,23 @@ class GraphBuilder:
 
     def quantized_linear(self, value: str, weight: NDArray[np.float32], bias: NDArray[np.float32]) -> str:
         """`weight` has a row for each output, and each row gets its own scale."""
-        scale = np.maximum(np.abs(weight).max(axis=1), 1e-12) / _MAX_WEIGHT
-        integers = np.rint(weight / scale[:, None]).astype(np.int8)
+        integers, scale = _quantized(weight, _MAX_WEIGHT)
         return self.apply("DynamicQuantizeMatMul", value, integers.T, scale, "", bias)
 
-    def finish(self, input_name: str, input_shape: list[int | str], output: str) -> ModelProto:
+    def quantized_rows(self, indices: str, table: NDArray[np.float32]) -> str:
+        integers, scale = _quantized(table, 127)
+        rows = self.apply(
+            "Cast", self.apply("Gather", integers, indices), attributes={"to": TensorProto.FLOAT}
+        )
+        return self.apply("Mul", rows, self.apply("Gather", scale[:, None], indices))
+
+    def finish(self, inputs: Mapping[str, tuple[int, Sequence[Any]]], outputs: list[str]) -> ModelProto:
+        """Each input has a type and a shape."""
         graph = helper.make_graph(
             self._nodes,
             "acoustic",
-            [helper.make_tensor_value_info(input_name, TensorProto.FLOAT, input_shape)],
-            [helper.make_tensor_value_info(output, TensorProto.FLOAT, None)],
+            [helper.make_tensor_value_info(name, *form) for name, form in inputs.items()],
+            [helper.make_empty_tensor_value_info(name) for name in outputs],
             self._constants,
         )
         operator_sets = [helper.make_opsetid("", 17), helper.make_opsetid(_RUNTIME_DOMAIN, 1)]
@@ -69,15 +82,17 @@ class GraphBuilder:
 
     def _constant(self, array: NDArray[Any]) -> str:
         name = f"constant{len(self._constants)}"
-        tensor = numpy_helper.from_array(array, name) if array.nbytes <= _PAGE else self._store(array, name)
-        self._constants.append(tensor)
+        if self._weights and array.nbytes > _PAGE:
+            self._constants.append(self._store(self._weights, array, name))
+        else:
+            self._constants.append(numpy_helper.from_array(array, name))
         return name
 
-    def _store(self, array: NDArray[Any], name: str) -> TensorProto:
+    def _store(self, file: BinaryIO, array: NDArray[Any], name: str) -> TensorProto:
         # The runtime maps each tensor into memory on its own, so each starts on a page.
-        self._weights.write(bytes(-self._weights.tell() % _PAGE))
-        place = {"location": self._weights_name, "offset": self._weights.tell(), "length": array.nbytes}
-        self._weights.write(np.ascontiguousarray(array).data)
+        file.write(bytes(-file.tell() % _PAGE))
+        place = {"location": self._weights_name, "offset": file.tell(), "length": array.nbytes}
+        file.write(np.ascontiguousarray(array).data)
         tensor = TensorProto(
             name=name,
             dims=array.shape,
@@ -87,3 +102,8 @@ class GraphBuilder:
         for key, value in place.items():
             tensor.external_data.add(key=key, value=str(value))
         return tensor
+
+
+def _quantized(rows: NDArray[np.float32], largest: int) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
+    scale = np.maximum(np.abs(rows).max(axis=1), 1e-12) / largest
+    return np.rint(rows / scale[:, None]).astype(np.int8), scale

@@ -1,14 +1,11 @@
-"""Parakeet's FastConformer network, written as an int8 ONNX graph from its published weights."""
-
-from pathlib import Path
+"""Parakeet's FastConformer encoder, written as an int8 ONNX graph from its published weights."""
 
 import numpy as np
-from numpy.typing import NDArray
-from onnx import ModelProto
-from safetensors import safe_open
+from onnx import ModelProto, TensorProto
 
 from rtslu.recognize.parakeet.builder import GraphBuilder
-from rtslu.recognize.parakeet.features import MEL_BINS
+from rtslu.recognize.parakeet.checkpoint import Checkpoint, Weights
+from rtslu.recognize.parakeet.folder import MEL_BINS
 
 _LAYERS = 24
 _WIDTH = 1024
@@ -18,14 +15,12 @@ _SUBSAMPLING_CHANNELS = 256
 # 32 s in frames. Frames that are further apart count as this far apart.
 _MAX_DISTANCE = 400
 
-Weights = NDArray[np.float32]
-
 
 class Conformer:
     """Values between the blocks have the shape [1, frames, width]."""
 
-    def __init__(self, checkpoint: Path, graph: GraphBuilder) -> None:
-        self._checkpoint = checkpoint
+    def __init__(self, checkpoint: Checkpoint, graph: GraphBuilder) -> None:
+        self._tensor, self._parameters = checkpoint.tensor, checkpoint.parameters
         self._graph = graph
 
     def build(self) -> ModelProto:
@@ -39,18 +34,10 @@ class Conformer:
             hidden = graph.apply("Add", hidden, self._convolve(hidden, layer))
             hidden = graph.apply("Add", hidden, self._feed_forward(hidden, layer, "feed_forward2"))
             hidden = self._normalise(hidden, f"{layer}.norm_out")
-        # The head is small, and nothing after it would average its rounding errors out.
-        weight, bias = self._affine("ctc_head")
-        logits = graph.apply("Add", graph.apply("MatMul", hidden, weight.T), bias)
-        return graph.finish("features", [1, 1, "time", MEL_BINS], graph.apply("LogSoftmax", logits))
-
-    def _tensor(self, name: str) -> Weights:
-        # Opened each time, because the pages of a mapping stay resident until it is closed.
-        with safe_open(self._checkpoint, "numpy") as file:
-            return np.asarray(file.get_tensor(name), np.float32)
-
-    def _parameters(self, name: str) -> tuple[Weights, Weights]:
-        return self._tensor(f"{name}.weight"), self._tensor(f"{name}.bias")
+        # The projection is small, and nothing after it would average its rounding errors out.
+        weight, bias = self._affine("encoder_projector")
+        encoded = graph.apply("Add", graph.apply("MatMul", hidden, weight.T), bias)
+        return graph.finish({"features": (TensorProto.FLOAT, [1, 1, "time", MEL_BINS])}, [encoded])
 
     def _affine(self, name: str, scale: float = 1.0) -> tuple[Weights, Weights]:
         weight, bias = self._parameters(name)
@@ -75,7 +62,7 @@ class Conformer:
             value = graph.apply("Conv", value, *self._parameters(f"{name}.layers.{index + 1}"))
             value = graph.apply("Relu", value)
         value = graph.reshape(graph.transpose(value, 0, 2, 1, 3), 0, 0, -1)
-        weight, bias = self._affine(f"{name}.linear", scale=_WIDTH**0.5)
+        weight, bias = self._affine(f"{name}.linear")
         return graph.apply("Add", graph.apply("MatMul", value, weight.T), bias)
 
     def _distances(self, hidden: str) -> tuple[str, str]:

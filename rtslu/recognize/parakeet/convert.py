@@ -5,19 +5,30 @@ import sys
 from pathlib import Path
 
 from rtslu.recognize.parakeet.builder import GraphBuilder
+from rtslu.recognize.parakeet.checkpoint import Checkpoint
 from rtslu.recognize.parakeet.conformer import Conformer
-from rtslu.recognize.parakeet.folder import GRAPH, WEIGHTS, write_manifest
+from rtslu.recognize.parakeet.decoder import build_decoder
+from rtslu.recognize.parakeet.folder import DECODER, GRAPH, WEIGHTS, write_manifest
 from rtslu.storage import atomic_path
 
 
-def convert(checkpoint: Path, tokenizer: Path, folder: Path, revision: str) -> None:
-    numbers = json.loads(tokenizer.read_bytes())["model"]["vocab"]
+def english_pieces(vocabulary: dict[str, int]) -> dict[int, str]:
+    """What each token spells, by its number. The model would otherwise be free to hear 24 other languages."""
+    texts = {number: token.replace("▁", " ").lower() for token, number in vocabulary.items()}
+    return {number: text for number, text in sorted(texts.items()) if text.isascii() and text[0] != "<"}
+
+
+def convert(source: Path, tokenizer: Path, folder: Path, revision: str) -> None:
+    checkpoint, pieces = (
+        Checkpoint(source),
+        english_pieces(json.loads(tokenizer.read_bytes())["model"]["vocab"]),
+    )
     with atomic_path(folder / WEIGHTS) as draft, draft.open("wb") as weights:
-        model = Conformer(checkpoint, GraphBuilder(weights, WEIGHTS)).build()
-    with atomic_path(folder / GRAPH) as draft:
-        draft.write_bytes(model.SerializeToString())
-    pieces = tuple(piece.replace("▁", " ") for piece in sorted(numbers, key=numbers.get))
-    write_manifest(folder, revision, pieces)
+        encoder = Conformer(checkpoint, GraphBuilder(weights, WEIGHTS)).build()
+    for name, model in ((GRAPH, encoder), (DECODER, build_decoder(checkpoint, list(pieces)))):
+        with atomic_path(folder / name) as draft:
+            draft.write_bytes(model.SerializeToString())
+    write_manifest(folder, revision, tuple(pieces.values()))
 
 
 if __name__ == "__main__":

@@ -7,7 +7,6 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 SAMPLE_RATE = 16_000
-MEL_BINS = 80
 HOP = 160
 _WINDOW = 400
 _FFT = 512
@@ -15,22 +14,22 @@ _PREEMPHASIS = 0.97
 _LOG_FLOOR = 2.0**-24
 
 
-def log_mel(samples: NDArray[np.float32]) -> NDArray[np.float32]:
+def log_mel(samples: NDArray[np.float32], bins: int) -> NDArray[np.float32]:
     """One row for each 10 ms, every bin normalised over the whole clip. Needs at least two rows."""
     emphasised = np.append(samples[0], samples[1:] - _PREEMPHASIS * samples[:-1])
     windows = sliding_window_view(np.pad(emphasised, _WINDOW // 2), _WINDOW)[::HOP][: len(samples) // HOP]
     power = np.abs(np.fft.rfft(windows * np.hanning(_WINDOW), _FFT)) ** 2
     # Not `@`: it wakes the BLAS threads, which then spin on the cores that the network needs.
-    logs = np.log(np.einsum("tf,mf->tm", power, _mel_filters()) + _LOG_FLOOR)
+    logs = np.log(np.einsum("tf,mf->tm", power, _mel_filters(bins)) + _LOG_FLOOR)
     normalised: NDArray[np.float64] = (logs - logs.mean(axis=0)) / (logs.std(axis=0, ddof=1) + 1e-5)
     return normalised.astype(np.float32)
 
 
 @cache
-def _mel_filters() -> NDArray[np.float64]:
+def _mel_filters(bins: int) -> NDArray[np.float64]:
     """Triangles of equal area on Slaney's scale, which is linear up to 1 kHz (15 mel), then logarithmic."""
     step = np.log(6.4) / 27
-    mels = np.linspace(0, 15 + np.log(SAMPLE_RATE / 2 / 1000) / step, MEL_BINS + 2)
+    mels = np.linspace(0, 15 + np.log(SAMPLE_RATE / 2 / 1000) / step, bins + 2)
     edges = np.where(mels < 15, mels * 1000 / 15, 1000 * np.exp((mels - 15) * step))
     hertz = np.fft.rfftfreq(_FFT, 1 / SAMPLE_RATE)
     corners = sliding_window_view(edges, 3)

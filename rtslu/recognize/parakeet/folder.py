@@ -9,12 +9,15 @@ from rtslu.errors import ModelError
 from rtslu.recognize.neural.acoustic import ModelCard
 from rtslu.storage import write_text
 
-FORMAT_VERSION = 1
+MEL_BINS, ENCODING = 128, 640
+FORMAT_VERSION = 2
 # The version is in the names, so that two releases of rtslu can share a folder.
 STEM = f"parakeet-v{FORMAT_VERSION}"
 MANIFEST = f"{STEM}.json"
 GRAPH = f"{STEM}.onnx"
 WEIGHTS = f"{STEM}.weights"
+DECODER = f"{STEM}.decoder.onnx"
+FILES = (GRAPH, WEIGHTS, DECODER)
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,7 @@ def damaged(folder: Path, cause: str) -> ModelError:
 
 
 def write_manifest(folder: Path, revision: str, pieces: tuple[str, ...]) -> None:
-    sizes = {name: (folder / name).stat().st_size for name in (GRAPH, WEIGHTS)}
+    sizes = {name: (folder / name).stat().st_size for name in FILES}
     write_text(
         folder / MANIFEST, _ADAPTER.dump_json(Manifest(FORMAT_VERSION, revision, sizes, pieces)).decode()
     )
@@ -50,7 +53,7 @@ def read_manifest(folder: Path) -> Manifest:
     """Also checks that the files are whole."""
     try:
         manifest = _ADAPTER.validate_json((folder / MANIFEST).read_bytes())
-        sizes = {name: (folder / name).stat().st_size for name in (GRAPH, WEIGHTS)}
+        sizes = {name: (folder / name).stat().st_size for name in FILES}
     except OSError as error:
         raise damaged(folder, f"{error.filename}: {error.strerror}") from None
     except ValidationError:
@@ -63,4 +66,11 @@ def read_manifest(folder: Path) -> Manifest:
 
 def parakeet_card(folder: Path) -> ModelCard:
     manifest = read_manifest(folder)
-    return ModelCard(f"parakeet-{manifest.revision[:12]}", manifest.pieces, 80, ("en",))
+    return ModelCard(
+        f"parakeet-{manifest.revision[:12]}",
+        manifest.pieces,
+        80,
+        ("en",),
+        ENCODING,
+        (folder / DECODER).read_bytes(),
+    )

@@ -6,7 +6,7 @@ from rtslu.audio.sources import Samples
 from rtslu.errors import ModelError
 from rtslu.recognize.neural.runtime import OnnxModel
 from rtslu.recognize.parakeet.features import log_mel
-from rtslu.recognize.parakeet.folder import GRAPH, damaged, parakeet_card
+from rtslu.recognize.parakeet.folder import GRAPH, MEL_BINS, damaged, parakeet_card
 
 
 class Parakeet(OnnxModel):
@@ -15,7 +15,7 @@ class Parakeet(OnnxModel):
         super().__init__(parakeet_card(folder), folder / GRAPH, threads)
 
     def _inputs(self, samples: Samples) -> dict[str, Samples]:
-        return {"features": log_mel(samples)[None, None]}
+        return {"features": log_mel(samples, MEL_BINS)[None, None]}
 
     def _unusable(self, cause: str) -> ModelError:
         return damaged(self._folder, cause)

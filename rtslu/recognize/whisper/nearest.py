@@ -5,12 +5,14 @@ import numpy as np
 from rtslu.domain.grammar import Grammar
 from rtslu.frames import Context
 from rtslu.recognize.neural.beam import Beam, search
+from rtslu.recognize.neural.ctc import CtcReader
 from rtslu.recognize.neural.graph import Graph
 from rtslu.recognize.neural.languages import GrammarLanguage, Lists
 from rtslu.recognize.neural.spellings import letters_of
 
 _EDIT = 2.0  # The cost of one letter changed, added or dropped.
 _MAX_EDITS = 0.1  # For each letter. More would drop or change what was said, and give wrong frames.
+_BEAM = Beam(width=40, depth=6 * _EDIT, free_cost=1)
 _MAX_LETTERS = 64  # Scripts with more have no near misses in spelling.
 
 
@@ -31,19 +33,14 @@ class Nearest:
         if not words or not 2 < len(self._pieces) <= _MAX_LETTERS:
             return []
         if part not in self._graphs:
-            self._graphs = {part: Graph(GrammarLanguage(part, self._lists), self._lists, self._pieces)}
+            self._graphs = {
+                part: Graph(GrammarLanguage(part, self._lists), self._lists, self._pieces, language)
+            }
         letters = letters_of("".join(words))
-        beam = Beam(
-            width=40,
-            depth=6 * _EDIT,
-            pieces=len(self._pieces) - 1,
-            blank_penalty=0,
-            free_cost=1,
-            free_depth=0,
-        )
+        reader = CtcReader(self._frames(letters), len(self._pieces) - 1)
         paths = [
             path
-            for path in search(self._graphs[part], self._frames(letters), beam)
+            for path in search(self._graphs[part], reader, _BEAM)
             if path.whole and language.cues.hesitations.isdisjoint(path.text.split())
         ]
         return [path.text for path in paths if path.score > -_EDIT * _MAX_EDITS * len(letters)][:1]

@@ -6,18 +6,20 @@ import time
 import uuid
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from rtslu.audio.sources import Samples
 from rtslu.recognize.engine import Cancelled, Unanswered
-from rtslu.recognize.neural.acoustic import LogProbs, ModelCard, to_pcm
+from rtslu.recognize.neural.acoustic import Frames, ModelCard, to_pcm
 from rtslu.serve.address import Broker, topic_prefix
 from rtslu.serve.remote.wire import REPLY, REQUEST, Reply, Request, client_for, expiring, hurry, pack, unpack
 
 _CONNECT_SECONDS = 1.0
 _TICK_SECONDS = 0.002
+_DECODER_WAIT_MS = 8000  # For 13 MB, and less than an engine may take before it counts as hung.
 
 
 class RemoteModel:
@@ -43,18 +45,21 @@ class RemoteModel:
     @property
     def card(self) -> ModelCard:
         if not self._card:
-            self._ask(b"")
-        if not self._card:
+            self._ask(self._request())
+        if (card := self._card) and card.encoding and not card.decoder:
+            decoder = self._ask(self._request(decoder=True))
+            if self._card is card:
+                self._card = replace(card, decoder=decoder)
+        if not self._card or (self._card.encoding and not self._card.decoder):
             raise Unanswered
         return self._card
 
-    def log_probs(self, samples: Samples) -> LogProbs:
+    def listen(self, samples: Samples) -> Frames:
         card = self.card
-        body = self._ask(to_pcm(samples).tobytes())
-        columns = len(card.pieces) + 1
-        if self._card != card or len(body) % (2 * columns):  # The workers' model has changed.
+        body = self._ask(self._request(), to_pcm(samples).tobytes())
+        if self._card != card or len(body) % (2 * card.columns):  # The workers' model has changed.
             raise Unanswered
-        return np.asarray(np.nan_to_num(np.frombuffer(body, "<f2").reshape(-1, columns)), np.float32)
+        return np.asarray(np.nan_to_num(np.frombuffer(body, "<f2").reshape(-1, card.columns)), np.float32)
 
     def cancel(self) -> None:
         self._cancelled.set()
@@ -62,19 +67,25 @@ class RemoteModel:
     def resume(self) -> None:
         self._cancelled.clear()
 
-    def _ask(self, pcm: bytes) -> bytes:
+    def _request(self, decoder: bool = False) -> Request:
+        return Request(
+            id=uuid.uuid4().hex,
+            wait_ms=max(self._wait_ms, _DECODER_WAIT_MS * decoder),
+            model=self._card.identity if self._card else "",
+            decoder=decoder,
+        )
+
+    def _ask(self, request: Request, pcm: bytes = b"") -> bytes:
         if not self._subscribed.is_set():
             raise Unanswered
-        request = Request(
-            id=uuid.uuid4().hex, wait_ms=self._wait_ms, model=self._card.identity if self._card else ""
-        )
         while not self._replies.empty():
             self._replies.get()
         # At QoS 0 nothing is queued or sent again: a late request is worth nothing.
-        self._client.publish(self._prefix + REQUEST, pack(request, pcm), properties=expiring(self._wait_ms))
-        deadline = time.monotonic() + self._wait_ms / 1000
+        self._client.publish(self._prefix + REQUEST, pack(request, pcm), properties=expiring(request.wait_ms))
+        deadline = time.monotonic() + request.wait_ms / 1000
         while time.monotonic() < deadline and self._subscribed.is_set():
-            if self._cancelled.is_set():
+            # The decoder takes longer than a pause, and would otherwise never arrive.
+            if self._cancelled.is_set() and not request.decoder:
                 raise Cancelled
             with suppress(queue.Empty, ValueError, OSError):
                 hurry(self._client)

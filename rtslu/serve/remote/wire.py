@@ -24,15 +24,16 @@ class Request(BaseModel):
     id: str = Field(max_length=64)
     wait_ms: int = Field(gt=0, le=MAX_WAIT_MS)
     model: str = Field("", max_length=64)  # The one whose card the site has.
+    decoder: bool = False  # Asks for a transducer's decoder, in place of frames.
 
 
 class Reply(BaseModel):
-    """Half floats follow, a row for each frame, unless it is `busy`."""
+    """Half floats follow, a row for each frame, or else the decoder. Nothing does if it is `busy`."""
 
     version: Literal[1] = 1
     id: str
     busy: bool = False
-    card: ModelCard | None = None  # If it is not the one that the site has.
+    card: ModelCard | None = None  # Without its decoder, if it is not the one that the site has.
 
 
 Header = TypeVar("Header", Request, Reply)

@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -64,15 +65,16 @@ class Worker:
         if began + self._slowness * job.size > job.deadline:
             self._refuse(topic, job)
             return
-        log_probs = self._model.log_probs(from_pcm(np.frombuffer(job.pcm, "<i2")))
-        if len(log_probs):
+        frames = self._model.listen(from_pcm(np.frombuffer(job.pcm, "<i2")))
+        if len(frames):
             measured = (time.monotonic() - began) / job.size
             self._slowness = 0.8 * (self._slowness or measured) + 0.2 * measured
         if time.monotonic() < job.deadline:
-            reply = Reply(id=job.request.id, card=None if job.request.model == card.identity else card)
+            news = None if job.request.model == card.identity else replace(card, decoder=b"")
+            body = card.decoder if job.request.decoder else frames.astype("<f2").tobytes()
             self._client.publish(
                 topic,
-                pack(reply, log_probs.astype("<f2").tobytes()),
+                pack(Reply(id=job.request.id, card=news), body),
                 properties=expiring(job.request.wait_ms),
             )
 

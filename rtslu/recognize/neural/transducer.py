@@ -1,0 +1,98 @@
+"""A token-and-duration transducer's decoder, which weighs each frame against the pieces said so far."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rtslu.recognize.neural.acoustic import Frames, ModelCard
+from rtslu.recognize.neural.beam import BLANK, Choices, Move
+from rtslu.recognize.neural.runtime import open_session
+
+_LEAST_DURATION = -7.0  # Log-probability.
+
+
+class History:
+    """Some pieces. What the decoder makes of them is worked out once, for all of a turn's searches."""
+
+    __slots__ = ("before", "longer", "piece", "prediction", "state")
+
+    def __init__(self, before: NDArray[np.float32], piece: int) -> None:
+        self.before, self.piece = before, piece  # The decoder's state, and what it reads next.
+        self.state = self.prediction = before[:0]
+        self.longer: dict[int, History] = {}
+
+
+class Transducer:
+    def __init__(self, card: ModelCard) -> None:
+        self._session = open_session(card.decoder, threads=1)  # Its products are too small to share out.
+        self._blank = len(card.pieces)
+        self._start = np.zeros(self._session.get_inputs()[1].shape[1], np.float32)
+
+    def start(self) -> History:
+        return History(self._start, self._blank)
+
+    def weigh(self, encoded: Frames, frame: int, histories: list[History], count: int) -> list[Choices]:
+        """With the `count` likeliest pieces after each history."""
+        known = [one for one in histories if one.state.size]
+        new = [one for one in histories if not one.state.size]
+        inputs = {
+            "pieces": np.array([one.piece for one in new], np.int64),
+            "states": np.array([one.before for one in new], np.float32).reshape(-1, len(self._start)),
+            "predictions": np.array([one.prediction for one in known], np.float32).reshape(
+                -1, len(encoded[0])
+            ),
+            "frame": encoded[frame],
+            "count": np.array([count]),
+        }
+        predictions, states, *rows = self._session.run(None, inputs)
+        for one, prediction, state in zip(new, predictions, states, strict=True):
+            one.prediction, one.state = prediction, state
+        return [
+            Choices(frame, one, log_probs, pieces, blank, _likely(durations))
+            for one, log_probs, pieces, (blank,), durations in zip(
+                known + new, *(part.tolist() for part in rows), strict=True
+            )
+        ]
+
+
+class TransducerReader:
+    repeats = False
+
+    def __init__(self, transducer: Transducer, encoded: Frames, count: int) -> None:
+        self.frames = len(encoded)
+        self._transducer, self._encoded, self._count = transducer, encoded, count
+        self._start = transducer.start()
+        self._weighed: list[dict[History, Choices]] = [{} for _ in encoded]
+
+    def choices(self, frame: int, after: Sequence[Move | None]) -> list[Choices]:
+        weighed, histories = self._weighed[frame], [self._history(move) for move in after]
+        if missing := [one for one in dict.fromkeys(histories) if one not in weighed]:
+            for choices in self._transducer.weigh(self._encoded, frame, missing, self._count):
+                weighed[choices.history] = choices
+        return [weighed[one] for one in histories]
+
+    def _history(self, move: Move | None) -> History:
+        history: History = move.choices.history if move else self._start
+        if not move or move.piece == BLANK:
+            return history
+        if move.piece not in history.longer:
+            history.longer[move.piece] = History(history.state, move.piece)
+        return history.longer[move.piece]
+
+
+def _likely(durations: list[float]) -> list[tuple[float, int]]:
+    """One of a frame or more is always among them, or a search could end with no path."""
+    floor = min(_LEAST_DURATION, max(durations[1:]))
+    return sorted(((chance, at) for at, chance in enumerate(durations) if chance >= floor), reverse=True)
+
+
+def joint_weights(card: ModelCard) -> tuple[Frames, Frames]:
+    """The decoder's last layer, from its hidden values to the pieces, the blank and the durations."""
+    import onnx
+
+    graph = onnx.load_from_string(card.decoder).graph
+    constants = {one.name: one for one in graph.initializer}
+    last = [node for node in graph.node if node.op_type == "DynamicQuantizeMatMul"][-1]
+    integers, scale, bias = (onnx.numpy_helper.to_array(constants[last.input[at]]) for at in (1, 2, 4))
+    return integers * scale, bias
