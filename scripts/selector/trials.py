@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
 
+import numpy as np
+
 from rtslu.audio.files import read_audio
 from rtslu.audio.sources import Samples
 from rtslu.corpus import Utterance, read_corpus
@@ -67,6 +69,7 @@ class SpokenTrials:
             self._noise_alone,
             self._one_word,
             self._orders_in_loud_noise,
+            self._bursts,
         ):
             yield from source()
 
@@ -102,6 +105,15 @@ class SpokenTrials:
             stretch = noise.random_stretch(sound, self._random.randrange(12_000, 50_000), seed)
             robot = ("robot", Utterance(id="noise", frames=(), context=CONFIRMING))
             yield Trial(stretch, [robot, self._elsewhere((SPELLING, self._barista))])
+
+    def _bursts(self) -> Iterator[Trial]:
+        """A word's length of noise in a quiet room, which a transducer is apt to take for a word."""
+        quiet = voices.silence(0.5)
+        for seed, sound in enumerate(self._noises * 6):
+            burst = noise.random_stretch(sound, self._random.randrange(3_000, 10_000), 100 + seed)
+            burst = np.concatenate([quiet, burst * np.hanning(len(burst)).astype(np.float32), quiet])
+            robot = ("robot", Utterance(id="noise", frames=(), context=CONFIRMING))
+            yield Trial(self._in_noise(burst, 15, 40), [robot])
 
     def _one_word(self) -> Iterator[Trial]:
         for text, intent in [*ONE_WORD.items()] * 15:

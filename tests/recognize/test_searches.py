@@ -82,7 +82,7 @@ class RandomTransducer:
         (*pieces, blank), durations = (np.log(random.dirichlet([9] * count)).tolist() for count in (3, 2))
         order = np.argsort(pieces)[::-1].tolist()
         lasting = sorted(zip(durations, (1, 2), strict=True), reverse=True)
-        return Choices(frame, said, [pieces[one] for one in order], order, blank, lasting)
+        return Choices(frame, said, [pieces[one] for one in order], order, [0, 0], blank, lasting)
 
     def choices(self, frame, after):
         said = [(*move.choices.history, move.piece) if move else () for move in after]

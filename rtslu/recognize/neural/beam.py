@@ -21,6 +21,7 @@ class Choices(NamedTuple):
     history: Any
     log_probs: list[float]
     pieces: list[int]
+    priors: list[float]  # Of the same pieces, by the model's own language model.
     blank: float
     durations: list[tuple[float, int]]  # Frames to move on by. A blank cannot stay.
 
@@ -50,6 +51,7 @@ class Beam:
     # In noise the model would rather say nothing, and so drops short words.
     blank_penalty: float = 0.0  # For each frame.
     piece_bonus: float = 0.0
+    prior_weight: float = 0.0  # How much of the model's own language model is taken out.
     # For words that the language does not spell: each piece's cost, and how far behind it may be.
     free_cost: float = 0.0
     free_depth: float = 0.0
@@ -119,7 +121,7 @@ class _Search:
                 self._add(frame + duration, (node, BLANK, text), score + blank + chance - penalty, after)
         likeliest = max(choices.log_probs[0], blank)  # Every path pays at least this much.
         floor, free_floor = floor + likeliest - _SLACK, likeliest - beam.free_depth
-        for log_prob, piece in zip(choices.log_probs, choices.pieces, strict=True):
+        for log_prob, piece, prior in zip(choices.log_probs, choices.pieces, choices.priors, strict=True):
             if score + log_prob < floor:
                 break
             if piece == last:
@@ -130,7 +132,7 @@ class _Search:
                 steps = node.steps.get(piece) or graph.step(node, piece)
             for target, cost, added in steps:
                 if graph.is_spoken[piece]:
-                    cost -= beam.piece_bonus
+                    cost += beam.prior_weight * prior - beam.piece_bonus
                     if target.table is None:
                         if log_prob < free_floor:
                             continue

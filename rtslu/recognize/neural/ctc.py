@@ -25,7 +25,15 @@ class CtcReader:
         self.frames = len(log_probs)
         likeliest = np.argsort(-log_probs[:, :-1], axis=1)[:, :count]
         self._choices = [
-            Choices(frame, None, row[pieces].tolist(), pieces.tolist(), float(row[-1]), [(0.0, 1)])
+            Choices(
+                frame,
+                None,
+                row[pieces].tolist(),
+                pieces.tolist(),
+                [0.0] * len(pieces),
+                float(row[-1]),
+                [(0.0, 1)],
+            )
             for frame, (row, pieces) in enumerate(zip(log_probs, likeliest, strict=True))
         ]
 

@@ -17,18 +17,21 @@ from rtslu.recognize.neural.beam import Beam, Path, Reader, search
 from rtslu.recognize.neural.ctc import CtcReader, log_softmax
 from rtslu.recognize.neural.graph import Graph
 from rtslu.recognize.neural.languages import GrammarLanguage, Lists, OpenLanguage, TrigramLanguage
-from rtslu.recognize.neural.signals import signals
+from rtslu.recognize.neural.signals import is_filler, signals
 from rtslu.recognize.neural.spellings import other_spellings, spelling_warnings
 from rtslu.recognize.neural.transducer import Transducer, TransducerReader
 
-GRAMMAR = Beam(width=5, depth=10, blank_penalty=0.2, piece_bonus=1.6, free_cost=3.5, free_depth=3)
+GRAMMAR = Beam(
+    width=5, depth=10, blank_penalty=0.2, piece_bonus=0.6, prior_weight=0.3, free_cost=3.5, free_depth=3
+)
 SECOND_LOOK = replace(GRAMMAR, width=24, depth=28)
-NGRAM = Beam(width=4, depth=8, blank_penalty=0.2, piece_bonus=1.2, free_cost=3.5, free_depth=1)
-OPEN = Beam(width=4, depth=5, blank_penalty=0.1, piece_bonus=0.5, free_depth=5)
+NGRAM = replace(GRAMMAR, width=4, depth=8, piece_bonus=0.3, free_depth=1)
+OPEN = Beam(width=4, depth=5, blank_penalty=0.1, prior_weight=0.1, free_depth=5)
 # A language model can only pick from what the beam has kept.
 RESCORED = replace(OPEN, width=30, depth=10, free_depth=10)
 _PIECES, _SECOND_PIECES = 32, 96  # Tried in each frame.
-_CTC_PENALTY, _CTC_WIDTH = 2.5, 6  # Times the bonus and the width: its paths are cheap, and differ by less.
+_FILLER_COST = 3.0
+_CTC_PENALTY, _CTC_WIDTH = 20, 6  # As factors: there the blank bears the whole bias, and paths are cheap.
 _ADAPTED_BIAS = 0.5  # An adapted model has learned not to drop words in its noise.
 _UNFINISHED_MARGIN, _CLOSE_MARGIN = 3.0, 4.0
 # Nats for each letter, behind the best free path. Other speech, forced into the grammar, is further out.
@@ -87,12 +90,27 @@ class Searches:
 
     def _search(self, graph: Graph, reader: Reader, beam: Beam) -> list[Path]:
         share = _ADAPTED_BIAS if self._map else 1
-        beam = replace(beam, blank_penalty=share * beam.blank_penalty, piece_bonus=share * beam.piece_bonus)
-        if not self._transducer:
-            # The settings are for frames of 80 ms. Shorter ones hold shorter pieces, and more blanks.
-            scale = self.card.frame_ms / 80
-            penalty, cost = _CTC_PENALTY * beam.piece_bonus * scale, beam.free_cost * scale**0.5
-            beam = Beam(_CTC_WIDTH * beam.width, 2 * beam.depth, penalty, 0, cost, beam.free_depth)
+        beam = replace(
+            beam,
+            blank_penalty=share * beam.blank_penalty,
+            piece_bonus=share * beam.piece_bonus,
+            prior_weight=share * beam.prior_weight,
+        )
+        if self._transducer:
+            paths = (
+                _discounted(path) if is_filler(path.text) else path for path in search(graph, reader, beam)
+            )
+            return sorted(paths, key=lambda path: -path.score)
+        # The settings are for frames of 80 ms. Shorter ones hold shorter pieces, and more blanks.
+        scale = self.card.frame_ms / 80
+        beam = replace(
+            beam,
+            width=_CTC_WIDTH * beam.width,
+            depth=2 * beam.depth,
+            blank_penalty=_CTC_PENALTY * beam.blank_penalty * scale,
+            piece_bonus=0,
+            free_cost=beam.free_cost * scale**0.5,
+        )
         return search(graph, reader, beam)
 
     def _part(self, grammar: Grammar) -> Graph:
@@ -124,6 +142,10 @@ class Searches:
             signals=signals(whole[0], self._open.is_spoken, noise) if whole else {},
         )
         return with_word_confidences(recognition)
+
+
+def _discounted(path: Path) -> Path:
+    return path._replace(score=path.score - _FILLER_COST, acoustic=path.acoustic - _FILLER_COST)
 
 
 def _is_doubtful(grammar: Grammar, paths: list[Path], heard: Path) -> bool:

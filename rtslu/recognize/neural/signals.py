@@ -1,10 +1,18 @@
 """Where and how a path had to leave what the model heard."""
 
 import math
+import re
 
 import numpy as np
 
 from rtslu.recognize.neural.beam import BLANK, Choices, Path
+
+_FILLER = re.compile(r"(?:(?:yeah|okay|thank you|oh my god|oh|so|mm hmm|uh huh) ?)+")
+
+
+def is_filler(text: str) -> bool:
+    """Whether it is what Parakeet says of a sound that it cannot make out."""
+    return bool(_FILLER.fullmatch(text))
 
 
 def signals(path: Path, is_spoken: bytes, noise: float) -> dict[str, float]:
@@ -26,7 +34,9 @@ def signals(path: Path, is_spoken: bytes, noise: float) -> dict[str, float]:
     # In noise the model mishears, so the same strain says less against the path.
     excused = {f"{name}_in_noise": noise * strain[name] for name in ("invented", "replaced", "worst")}
     clarity = float(np.exp(best[heard]).mean()) if heard.any() else 0.0
-    return {**strain, **excused, "clarity": clarity, "noise": noise}
+    filler = float(is_filler(path.text))
+    fillers = {"filler": filler, "filler_in_noise": filler * noise, "filler_unclear": filler * (1 - clarity)}
+    return {**strain, **excused, **fillers, "clarity": clarity, "noise": noise}
 
 
 def _likeliest_spoken(choices: Choices, is_spoken: bytes) -> float:

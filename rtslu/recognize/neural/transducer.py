@@ -49,8 +49,8 @@ class Transducer:
         for one, prediction, state in zip(new, predictions, states, strict=True):
             one.prediction, one.state = prediction, state
         return [
-            Choices(frame, one, log_probs, pieces, blank, _likely(durations))
-            for one, log_probs, pieces, (blank,), durations in zip(
+            Choices(frame, one, log_probs, pieces, priors, blank, _likely(durations))
+            for one, log_probs, pieces, priors, (blank,), durations in zip(
                 known + new, *(part.tolist() for part in rows), strict=True
             )
         ]

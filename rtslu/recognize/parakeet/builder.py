@@ -28,10 +28,10 @@ class GraphBuilder:
         self._add_node(operator, inputs, [output], attributes or {})
         return output
 
-    def apply_many(self, operator: str, count: int, *inputs: Operand) -> list[str]:
-        """An operator with `count` outputs, along the last axis."""
+    def apply_many(self, operator: str, count: int, *inputs: Operand, axis: int = -1) -> list[str]:
+        """An operator with `count` outputs."""
         outputs = [f"{operator}{len(self._nodes)}.{part}" for part in range(count)]
-        self._add_node(operator, inputs, outputs, {"axis": -1})
+        self._add_node(operator, inputs, outputs, {"axis": axis})
         return outputs
 
     def split(self, value: str, *sizes: int) -> list[str]:

@@ -26,10 +26,14 @@ def build_decoder(checkpoint: Checkpoint, kept: list[int]) -> ModelProto:
     predictions = graph.apply("Concat", "predictions", predicted, attributes={"axis": 0})
     rows = [*kept, *range(blank, blank + 1 + _DURATIONS)]
     weight, bias = checkpoint.parameters("joint.head")
-    hidden = graph.apply("Relu", graph.apply("Add", predictions, "frame"))
-    tokens, durations = graph.split(
-        graph.quantized_linear(hidden, weight[rows], bias[rows]), len(kept) + 1, _DURATIONS
+    # With nothing heard, the joint network gives its own language model.
+    both = graph.apply(
+        "Concat", graph.apply("Add", predictions, "frame"), predictions, attributes={"axis": 0}
     )
+    logits = graph.quantized_linear(graph.apply("Relu", both), weight[rows], bias[rows])
+    heard, unheard = graph.apply_many("Split", 2, logits, axis=0)
+    tokens, durations = graph.split(heard, len(kept) + 1, _DURATIONS)
+    priors = graph.apply("LogSoftmax", graph.split(unheard, len(kept), 1 + _DURATIONS)[0])
     pieces, blanks = graph.split(graph.apply("LogSoftmax", tokens), len(kept), 1)
     inputs: dict[str, tuple[int, list[int | str]]] = {
         "pieces": (TensorProto.INT64, ["new"]),
@@ -40,7 +44,17 @@ def build_decoder(checkpoint: Checkpoint, kept: list[int]) -> ModelProto:
     }
     state = graph.apply("Concat", *states, attributes={"axis": 1})
     likeliest = graph.apply_many("TopK", 2, pieces, "count")
-    return graph.finish(inputs, [predicted, state, *likeliest, blanks, graph.apply("LogSoftmax", durations)])
+    return graph.finish(
+        inputs,
+        [
+            predicted,
+            state,
+            *likeliest,
+            graph.apply("GatherElements", priors, likeliest[1], attributes={"axis": 1}),
+            blanks,
+            graph.apply("LogSoftmax", durations),
+        ],
+    )
 
 
 def _lstm(
