@@ -22,7 +22,7 @@ PRE_ROLL = samples_in(480)
 BREATH = samples_in(320)
 _MAX_FAINT = samples_in(96)
 _HESITATION = samples_in(160)
-TAIL = samples_in(320)  # Of the silence, for a second look: the VAD misses quiet endings in noise.
+TAIL = samples_in(320)  # Of the silence, for a second hearing: the VAD misses quiet endings in noise.
 
 
 @dataclass(frozen=True, eq=False)

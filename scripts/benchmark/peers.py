@@ -16,10 +16,10 @@ from rtslu.domain.grammar import Grammar
 from rtslu.domain.load import load_grammar
 from rtslu.domain.tree import ValueList
 from rtslu.frames import Situation
-from rtslu.storage import MODELS
 from scripts.rig.mosquitto import HOST
 
 PEERS = ("pocketsphinx", "whisper", "parakeet")
+_PARAKEET = "nvidia/parakeet-ctc-0.6b"  # It has no decoder to step through, unlike rtslu's default.
 _SILENCE_FRAMES, _PRE_ROLL_FRAMES = 16, 10  # Of 32 ms.
 Heard = Iterator[tuple[str, float, float]]  # The words, and the speech's start and end.
 
@@ -116,11 +116,7 @@ def parakeet(grammar: Grammar, ready: Callable[[], None]) -> Heard:
     from transformers import AutoModelForCTC, AutoProcessor
 
     torch.set_num_threads(2)
-    pinned = json.loads((MODELS / "acoustic.json").read_text())
-    processor, model = (
-        kind.from_pretrained(pinned["repository"], revision=pinned["revision"])
-        for kind in (AutoProcessor, AutoModelForCTC)
-    )
+    processor, model = (kind.from_pretrained(_PARAKEET) for kind in (AutoProcessor, AutoModelForCTC))
 
     def transcribe(audio: np.ndarray) -> str:
         with torch.inference_mode():

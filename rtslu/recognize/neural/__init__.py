@@ -1,1 +1,1 @@
-"""The neural engine: one CTC pass, and three searches over its output."""
+"""The neural engine: one pass of an acoustic model, and three searches over its output."""

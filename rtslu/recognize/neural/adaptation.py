@@ -16,7 +16,7 @@ from rtslu.recognize.neural.losses import CtcLoss, TransducerLoss
 
 _RANK = 256
 _ITERATIONS = 25
-_MAX_FRAMES = 150_000  # Three hours of Parakeet's, in about 1.5 GB.
+_MAX_FRAMES = 150_000  # Three hours of Parakeet's. This bounds the memory.
 
 
 class Transcribed(NamedTuple):

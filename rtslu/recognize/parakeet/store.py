@@ -46,7 +46,7 @@ def _download(folder: Path, repository: str, revision: str, name: str) -> str:
     except Exception as error:  # Each of the hub's transports has error classes of its own.
         cause = str(error).partition("\n")[0].rstrip(".")
         raise model_error(
-            folder, f"cannot be downloaded ({cause})", "Check the network and that 3.2 GB of disk are free"
+            folder, f"cannot be downloaded ({cause})", "Check the network and that 3.3 GB of disk are free"
         ) from None
 
 
