@@ -153,5 +153,7 @@ def _is_doubtful(grammar: Grammar, paths: list[Path], heard: Path) -> bool:
     whole = [path for path in paths if path.whole][:NBEST]
     if not whole or heard.acoustic - whole[0].acoustic > _GOOD_GAP * len(whole[0].text):
         return True
+    if whole[0].text == heard.text:  # Nothing fits better, in the grammar or out of it.
+        return False
     close = {path.text for path in whole if path.score > whole[0].score - _CLOSE_MARGIN}
     return len(close) > 1 and len({gist(grammar, text) for text in close}) > 1

@@ -10,15 +10,17 @@ from rtslu.recognize.neural.beam import BLANK, Choices, Move
 from rtslu.recognize.neural.runtime import open_session
 
 _LEAST_DURATION = -7.0  # Log-probability.
+_RECENT = 2  # Pieces: about a word.
 
 
 class History:
     """Some pieces. What the decoder makes of them is worked out once, for all of a turn's searches."""
 
-    __slots__ = ("before", "longer", "piece", "prediction", "state")
+    __slots__ = ("before", "longer", "piece", "prediction", "recent", "state")
 
-    def __init__(self, before: NDArray[np.float32], piece: int) -> None:
+    def __init__(self, before: NDArray[np.float32], piece: int, earlier: tuple[int, ...] = ()) -> None:
         self.before, self.piece = before, piece  # The decoder's state, and what it reads next.
+        self.recent = (*earlier, piece)[-_RECENT:]
         self.state = self.prediction = before[:0]
         self.longer: dict[int, History] = {}
 
@@ -49,7 +51,7 @@ class Transducer:
         for one, prediction, state in zip(new, predictions, states, strict=True):
             one.prediction, one.state = prediction, state
         return [
-            Choices(frame, one, log_probs, pieces, priors, blank, _likely(durations))
+            Choices(frame, one, log_probs, pieces, _spared(one, pieces, priors), blank, _likely(durations))
             for one, log_probs, pieces, priors, (blank,), durations in zip(
                 known + new, *(part.tolist() for part in rows), strict=True
             )
@@ -77,8 +79,16 @@ class TransducerReader:
         if not move or move.piece == BLANK:
             return history
         if move.piece not in history.longer:
-            history.longer[move.piece] = History(history.state, move.piece)
+            history.longer[move.piece] = History(history.state, move.piece, history.recent)
         return history.longer[move.piece]
+
+
+def _spared(history: History, pieces: list[int], priors: list[float]) -> list[float]:
+    """Only its dislike of repeats keeps the model from reading one "two" twice, so that must stay in."""
+    for piece in history.recent:
+        if piece in pieces:
+            priors[pieces.index(piece)] = 0.0
+    return priors
 
 
 def _likely(durations: list[float]) -> list[tuple[float, int]]:
