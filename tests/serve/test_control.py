@@ -20,7 +20,7 @@ def test_yes_is_a_command_only_while_the_question_is_pending(listen, client, say
     site = listen("guidance")
     assert not answer(site, client, say("yes"))["frames"]
     ack = client.request("set", {"context": {"ask": "confirm"}})
-    result = answer(site, client, say("no"))
+    result = answer(site, client, say("no", voice="john"))
     assert meaning(result) == [("deny", {})]
     assert (result["context"], result["revision"]) == ({"ask": "confirm"}, ack["revision"])
     client.request("set", {"context": {}})

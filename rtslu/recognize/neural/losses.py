@@ -51,7 +51,7 @@ class CtcLoss:
 class TransducerLoss:
     """Along the likeliest alignment, and against only the pieces that came near: all would take hours."""
 
-    penalty = 30.0
+    penalty = 100.0
 
     def __init__(self, card: ModelCard, language: Language) -> None:
         self._card, self._language, self._transducer = card, language, Transducer(card)
