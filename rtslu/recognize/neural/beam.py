@@ -126,7 +126,7 @@ class _Search:
                 break
             if piece == last:
                 steps: Sequence[tuple[Node, float, str]] = ((node, 0.0, ""),)
-            elif node.barred[piece]:
+            elif node.barred >> piece & 1:
                 continue
             else:
                 steps = node.steps.get(piece) or graph.step(node, piece)

@@ -26,9 +26,9 @@ class Node:
 
     __slots__ = ("barred", "closed", "figure", "letters", "place", "reads", "steps", "table")
 
-    def __init__(self, place: Place, letters: str, table: WordTable | None, figure: str, pieces: int) -> None:
+    def __init__(self, place: Place, letters: str, table: WordTable | None, figure: str) -> None:
         self.place, self.letters, self.table, self.figure = place, letters, table, figure
-        self.barred = bytearray(pieces)  # Those found to lead nowhere, which is most.
+        self.barred = 0  # A bit for each piece that was found to lead nowhere, which is most.
         self.steps: dict[int, tuple[Step, ...]] = {}
         self.reads: dict[str, tuple[Step, ...]] = {}
         self.closed: list[Step] | None = None
@@ -59,7 +59,7 @@ class Graph:
             node.steps[piece] = steps
             self._steps += 1
         else:
-            node.barred[piece] = True
+            node.barred |= 1 << piece
         return steps
 
     def _write(self, node: Node, text: str) -> Iterator[Step]:
@@ -182,7 +182,5 @@ class Graph:
     def _node(self, place: Place, letters: str, table: WordTable | None, figure: str = "") -> Node:
         node = self._nodes.get((place, letters, figure))
         if node is None:
-            node = self._nodes[place, letters, figure] = Node(
-                place, letters, table, figure, len(self._pieces)
-            )
+            node = self._nodes[place, letters, figure] = Node(place, letters, table, figure)
         return node

@@ -27,6 +27,7 @@ def open_session(graph: Path | bytes, threads: int | None) -> onnxruntime.Infere
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     # A plan is kept for each input length, and no two turns have the same.
     options.enable_mem_pattern = False
+    options.enable_cpu_mem_arena = False  # It would hold on to all that the longest turn needed.
     options.log_severity_level = 4  # A cancelled pass would be logged as an error.
     return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
 
