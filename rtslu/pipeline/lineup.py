@@ -18,6 +18,7 @@ class EngineSpec:
     recognizers: tuple[str, ...]
     streaming: bool = False
     probes: bool = True  # Whether it is quick and near enough to look for urgent commands in mid-turn.
+    gives_way: bool = False  # To a more accurate engine on the same cores.
     slowness: float = 0.0  # Until it has been measured: see Supervisor.
 
 
@@ -44,7 +45,8 @@ def engine_spec(name: str, options: Options) -> EngineSpec:
     """Fetches the engine's model, if need be."""
     if name == "light":
         factory = "rtslu.recognize.light.engine:LightEngine"
-        return EngineSpec(name, factory, (), ("grammar", "ngram"), streaming=True)
+        gives_way = options.engine == "both" and not options.remote
+        return EngineSpec(name, factory, (), ("grammar", "ngram"), streaming=True, gives_way=gives_way)
     if name == "whisper":
         factory, folder = (
             "rtslu.recognize.whisper.engine:WhisperEngine",

@@ -11,6 +11,7 @@ from typing import Any, Self
 from rtslu.pipeline.worker import CANCEL, HEADER, encode
 from rtslu.recognize.engine import Cancelled
 
+_NICENESS = 10  # A tenth of a contested core, so a busy machine does not starve it.
 _CANCEL_EVERY_SECONDS = 0.02  # The first may reach the engine before its pass has begun.
 
 
@@ -43,13 +44,19 @@ class WorkerProcess:
                 "OMP_NUM_THREADS": "1",
                 "OPENBLAS_NUM_THREADS": "1",
             },
-            start_new_session=True,  # Ctrl-C is for the parent alone.
+            # Ctrl-C is for the parent alone. In a session of its own, its niceness would count for nothing.
+            process_group=0,
         )
         return cls(process)
 
     @property
     def pid(self) -> int:
         return self._process.pid
+
+    def give_way(self) -> None:
+        """Leave the cores to the other engines when they want them."""
+        with suppress(ProcessLookupError):
+            os.setpriority(os.PRIO_PROCESS, self.pid, os.nice(0) + _NICENESS)
 
     async def serve(self) -> str:
         """Deliver replies until the process ends, and say how it did."""

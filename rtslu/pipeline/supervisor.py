@@ -130,6 +130,8 @@ class Supervisor:
             while self._setup and configured is not self._setup:
                 configured = self._setup
                 await process.call("configure", (configured,), LOAD_LIMIT_SECONDS)
+            if self.spec.gives_way:
+                process.give_way()
             self._process, self._take = process, None
             self._up.set()
             self._on_change()

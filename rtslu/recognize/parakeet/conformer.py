@@ -110,7 +110,9 @@ class Conformer:
         heads = graph.reshape(
             graph.apply("Add", query, position_bias - content_bias), 1, -1, _HEADS, _HEAD_WIDTH
         )
-        table = graph.apply("Gather", self._position_table(name), distances, attributes={"axis": 1})
+        halves = self._position_table(name).astype(np.float16)
+        table = graph.apply("Gather", halves, distances, attributes={"axis": 1})
+        table = graph.apply("Cast", table, attributes={"to": TensorProto.FLOAT})
         scores = graph.apply(
             "FusedMatMul", graph.transpose(heads, 0, 2, 1, 3), table, attributes={"transB": 1}
         )
