@@ -5,6 +5,7 @@ it cancels the recognition that is running.
 """
 
 import ctypes
+import gc
 import os
 import pickle
 import pkgutil
@@ -21,6 +22,7 @@ from rtslu.recognize.engine import Cancelled, Engine
 HEADER = struct.Struct("!I")
 CANCEL = HEADER.pack(0)
 _PR_SET_PDEATHSIG = 1
+_GC_ALLOCATIONS = 20_000  # A search makes thousands of small objects, and frees them without a collection.
 
 
 def encode(message: object) -> bytes:
@@ -54,6 +56,7 @@ def main() -> None:
     if sys.platform == "linux":
         # An engine that is stuck holding the GIL would never see its pipe close.
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    gc.set_threshold(_GC_ALLOCATIONS)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # Whatever a library prints must stay out of the replies.
