@@ -4,10 +4,10 @@ import asyncio
 import os
 import pickle
 import signal
-import sys
 from contextlib import suppress
 from typing import Any, Self
 
+from rtslu.children import child_command, child_options
 from rtslu.pipeline.worker import CANCEL, HEADER, encode
 from rtslu.recognize.engine import Cancelled
 
@@ -33,19 +33,11 @@ class WorkerProcess:
 
     @classmethod
     async def spawn(cls) -> Self:
-        # A fresh interpreter, unlike multiprocessing, never imports the user's script a second time.
         process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", "rtslu.pipeline.worker"),
+            *child_command("rtslu.pipeline.worker"),
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
-            env={
-                **os.environ,
-                "PYTHONPATH": os.pathsep.join(map(str, sys.path)),
-                "OMP_NUM_THREADS": "1",
-                "OPENBLAS_NUM_THREADS": "1",
-            },
-            # Ctrl-C is for the parent alone. In a session of its own, its niceness would count for nothing.
-            process_group=0,
+            **child_options(),
         )
         return cls(process)
 

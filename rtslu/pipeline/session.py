@@ -94,7 +94,7 @@ class Session:
             return await self._adopt(await in_thread(build))
 
     def _load(self, domain: str | Path, grammar: Grammar, lists: dict[str, ValueList]) -> Loaded:
-        interpreter = load_interpreter(domain, grammar)
+        interpreter = load_interpreter(domain, grammar, lean=True)
         if self.wake:
             interpreter = replace(interpreter, reader=SentenceReader(self.wake.added_to(interpreter.grammar)))
         kept = {name: values for name, values in lists.items() if name in _replaceable(interpreter)}

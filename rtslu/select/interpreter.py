@@ -204,16 +204,19 @@ def is_sure(confidence: float) -> bool:
     return not _SURELY_NOT < confidence < _SURE
 
 
-def untrained_interpreter(grammar: Grammar) -> Interpreter:
+def untrained_interpreter(grammar: Grammar, lean: bool = False) -> Interpreter:
     reader = SentenceReader(grammar)
-    return Interpreter(reader, LearnedModels.from_grammar(reader), default_selector())
+    return Interpreter(reader, LearnedModels.from_grammar(reader, lean), default_selector())
 
 
-def load_interpreter(domain: str | Path, grammar: Grammar | None = None) -> Interpreter:
-    """`domain` is a grammar file, a trained folder or an example's name; `grammar` is its own, if at hand."""
+def load_interpreter(domain: str | Path, grammar: Grammar | None = None, lean: bool = False) -> Interpreter:
+    """`domain` is a grammar file, a trained folder or an example's name; `grammar` is its own, if at hand.
+
+    With `lean`, any training runs in another process: a little slower, and 100 MB less stays in this one.
+    """
     path, grammar = locate(domain), grammar or grammar_of(domain)
     if not path.is_dir():
-        return untrained_interpreter(grammar)
+        return untrained_interpreter(grammar, lean)
     trained = read_folder(path, grammar)
     parts = trained.learned, trained.selector, trained.trigram, trained.scheme, trained.adaptations
     return Interpreter(SentenceReader(grammar), *parts)

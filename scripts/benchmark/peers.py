@@ -117,6 +117,8 @@ def parakeet(grammar: Grammar, ready: Callable[[], None]) -> Heard:
 
     torch.set_num_threads(2)
     processor, model = (kind.from_pretrained(_PARAKEET) for kind in (AutoProcessor, AutoModelForCTC))
+    if not torch.ops.mkldnn._is_mkldnn_bf16_supported():  # Its published type would be emulated, slowly.
+        model = model.float()
 
     def transcribe(audio: np.ndarray) -> str:
         with torch.inference_mode():

@@ -73,6 +73,23 @@ def test_no_process_outlives_the_daemon(start, say, number):
     wait_until(lambda: not any(map(is_alive, family)), "the workers to end")
 
 
+def test_a_first_start_keeps_no_training_library(start, mosquitto, client, say, tmp_path):
+    arguments = "coffee", "--input", "-", "--engine", "light", "--mqtt", mosquitto.url
+    site = start(*arguments, env={"XDG_CACHE_HOME": str(tmp_path)})
+    client.wait_status(state="listening")
+    site.feed(say("can I get a large latte"))
+    assert client.wait_for("frame/orderDrink")["slots"] == LATTE
+    assert list(tmp_path.glob("rtslu/learned/*.npz"))
+    assert not [
+        one.path for process in site.family() for one in process.memory_maps() if "sklearn" in one.path
+    ]
+
+
+def test_the_light_engine_gives_way_to_the_neural_one(listen):
+    family = sorted(listen("coffee").family(), key=lambda process: process.memory_info().rss)
+    assert max(process.nice() for process in family) > family[-1].nice() == psutil.Process().nice()
+
+
 def is_alive(process):
     try:
         return process.status() != psutil.STATUS_ZOMBIE

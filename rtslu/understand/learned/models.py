@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 
+from rtslu.children import in_child
 from rtslu.corpus import to_line
 from rtslu.domain.grammar import Grammar
 from rtslu.domain.sample import sample_utterances
@@ -77,12 +78,17 @@ class LearnedModels:
         )
 
     @classmethod
-    def from_grammar(cls, reader: SentenceReader) -> "LearnedModels":
-        """Trained on sampled sentences. The cache saves a second at each start, and may be unwritable."""
+    def from_grammar(cls, reader: SentenceReader, lean: bool = False) -> "LearnedModels":
+        """Trained on sampled sentences. The cache saves a second at each start, and may be unwritable.
+
+        `lean` keeps the 100 MB of training libraries out of a process that runs for months.
+        """
         path = cache_dir() / "learned" / f"{_digest(reader.grammar)[:32]}.npz"
         with suppress(OSError, ValueError, KeyError):
             return cls._read(path)
-        models = cls.train(reader, grammar_lessons(reader))
+        models = (
+            in_child(_trained_on_samples, reader.grammar) if lean else _trained_on_samples(reader.grammar)
+        )
         with suppress(OSError):
             models._write(path)
             for old in sorted(path.parent.glob("*.npz"), key=lambda one: -one.stat().st_mtime)[
@@ -158,6 +164,11 @@ def grammar_lessons(reader: SentenceReader, weight: float = 1.0) -> list[Lesson]
         seen[sample.text] += 1
         samples += [sample] * (seen[sample.text] <= _MAX_REPEATS)
     return lessons_of(reader, samples[:_MAX_SAMPLES], weight, _SAMPLE_TIME)
+
+
+def _trained_on_samples(grammar: Grammar) -> LearnedModels:
+    reader = SentenceReader(grammar)
+    return LearnedModels.train(reader, grammar_lessons(reader))
 
 
 def _digest(grammar: Grammar) -> str:
