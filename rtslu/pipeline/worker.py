@@ -13,6 +13,7 @@ import signal
 import struct
 import sys
 import threading
+from itertools import count
 from queue import Queue
 from typing import Any, BinaryIO
 
@@ -23,6 +24,7 @@ HEADER = struct.Struct("!I")
 CANCEL = HEADER.pack(0)
 _PR_SET_PDEATHSIG = 1
 _GC_ALLOCATIONS = 20_000  # A search makes thousands of small objects, and frees them without a collection.
+_TRIM_EVERY = 16  # Passes. glibc keeps what the longest needed; taking that back costs the next one 20 ms.
 
 
 def encode(message: object) -> bytes:
@@ -53,9 +55,10 @@ def _perform(engines: list[Engine], method: str, arguments: tuple[Any, ...]) -> 
 
 
 def main() -> None:
+    libc = ctypes.CDLL(None)
     if sys.platform == "linux":
         # An engine that is stuck holding the GIL would never see its pipe close.
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+        libc.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     gc.set_threshold(_GC_ALLOCATIONS)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
@@ -63,9 +66,13 @@ def main() -> None:
     requests: Queue[bytes] = Queue(maxsize=1)
     engines: list[Engine] = []
     threading.Thread(target=_receive, args=(incoming, requests, engines), daemon=True).start()
+    passes = count(1)
     while True:
-        outgoing.write(encode(_perform(engines, *pickle.loads(requests.get()))))
+        method, arguments = pickle.loads(requests.get())
+        outgoing.write(encode(_perform(engines, method, arguments)))
         outgoing.flush()
+        if method == "recognize" and next(passes) % _TRIM_EVERY == 0 and hasattr(libc, "malloc_trim"):
+            libc.malloc_trim(0)
 
 
 if __name__ == "__main__":
