@@ -5,12 +5,9 @@ import pickle
 import subprocess
 import sys
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from rtslu.errors import RtsluError
-
-Given = TypeVar("Given")
-Made = TypeVar("Made")
 
 
 def child_command(module: str) -> list[str]:
@@ -30,7 +27,7 @@ def child_options() -> dict[str, Any]:
     }
 
 
-def in_child(function: Callable[[Given], Made], argument: Given) -> Made:
+def in_child[Given, Made](function: Callable[[Given], Made], argument: Given) -> Made:
     """The libraries that `function` imports, and their memory, go when it returns."""
     request = pickle.dumps((function, argument), pickle.HIGHEST_PROTOCOL)
     done = subprocess.run(child_command(__name__), input=request, capture_output=True, **child_options())

@@ -43,11 +43,11 @@ class Recognition:
         return tuple(mass / total for mass in masses)
 
     @classmethod
-    def typed(cls, text: str) -> "Recognition":
+    def typed(cls, text: str) -> Recognition:
         return cls(TYPED, (Hypothesis(text),))
 
     @classmethod
-    def from_scores(cls, name: str, scored: Iterable[tuple[str, float]]) -> "Recognition":
+    def from_scores(cls, name: str, scored: Iterable[tuple[str, float]]) -> Recognition:
         """An n-best list from (text, log score) pairs, in which a text may come more than once."""
         pairs = list(scored)
         best = max((score for _, score in pairs), default=0.0)

@@ -52,7 +52,7 @@ def read_audio(path: Path | str, max_seconds: float = 600) -> Samples:
     return np.concatenate(parts)
 
 
-def read_blocks(path: Path) -> Generator[Samples, None, None]:
+def read_blocks(path: Path) -> Generator[Samples]:
     with _open(path) as sound:
         if not MIN_RATE <= sound.samplerate <= MAX_RATE:
             raise AudioError(

@@ -48,7 +48,7 @@ class Microphone:
         """Raise AudioError unless the microphone can be opened now. Call it before `chunks`."""
         self._remember(_ask("open", *self._wanted)["name"])
 
-    async def chunks(self) -> AsyncGenerator[Chunk | NoAudio, None]:
+    async def chunks(self) -> AsyncGenerator[Chunk | NoAudio]:
         """Audio, or about once a second the reason why there is none."""
         interrupted = False
         while True:
@@ -61,7 +61,7 @@ class Microphone:
                 await asyncio.sleep(RETRY_SECONDS)
             interrupted = True
 
-    async def _without_dead_air(self, interrupted: bool) -> AsyncGenerator[Chunk | NoAudio, None]:
+    async def _without_dead_air(self, interrupted: bool) -> AsyncGenerator[Chunk | NoAudio]:
         """Replace a long run of zeros by NoAudio, and end after a very long one."""
         sounded = reported = time.monotonic()
         async with aclosing(self._capture(interrupted)) as chunks:
@@ -78,7 +78,7 @@ class Microphone:
                     reported = chunk.arrived
                     yield NoAudio(f"The microphone {self.name!r} delivers only zeros. Is it muted?")
 
-    async def _capture(self, interrupted: bool) -> AsyncGenerator[Chunk, None]:
+    async def _capture(self, interrupted: bool) -> AsyncGenerator[Chunk]:
         """One opening of the device. It ends in AudioError."""
         command = (*_CAPTURE, "open", *self._wanted)
         try:
@@ -110,7 +110,7 @@ class Microphone:
 
 async def _read_blocks(
     pipe: asyncio.StreamReader, opened: dict[str, Any], gap: bool
-) -> AsyncGenerator[Chunk, None]:
+) -> AsyncGenerator[Chunk]:
     header, channels = capture.BLOCK_HEADER, opened["channels"]
     converter = Converter(opened["rate"], channels)
     while True:

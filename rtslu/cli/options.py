@@ -13,7 +13,7 @@ from rtslu.pipeline.options import EngineChoice
 def _json_object(_type: object, tokens: Sequence[Token]) -> dict[str, Any]:
     try:
         value = json.loads(tokens[0].value)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         value = None
     if not isinstance(value, dict):
         raise ValueError("""Give a JSON object, such as '{"ask": "size"}'.""")

@@ -16,7 +16,7 @@ class Automaton:
     finals: dict[int, float]
 
     @classmethod
-    def of_phrases(cls, phrases: Iterable[Phrase]) -> "Automaton":
+    def of_phrases(cls, phrases: Iterable[Phrase]) -> Automaton:
         arcs: list[dict[str, tuple[int, float]]] = [{}]
         finals = {}
         for phrase in phrases:

@@ -41,7 +41,7 @@ class Grammar:
     slot_arcs: list[tuple[SlotArc, ...]]  # Per state of `top`.
     endings: dict[int, tuple[Rule, ...]]  # The rules that each final state completes, in file order.
     lists: Mapping[str, Automaton]  # Every list but the free-text ones.
-    _narrowed: dict[frozenset[Rule], "Grammar"] = field(default_factory=dict, init=False, repr=False)
+    _narrowed: dict[frozenset[Rule], Grammar] = field(default_factory=dict, init=False, repr=False)
     _values: dict[str, frozenset[str]] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -112,18 +112,18 @@ class Grammar:
                     yield Span(start, index + 1, name, meaning)
                     break
 
-    def with_list(self, list_name: str, values: ValueList) -> "Grammar":
+    def with_list(self, list_name: str, values: ValueList) -> Grammar:
         return replace(
             self,
             domain=replace(self.domain, lists={**self.domain.lists, list_name: values}),
             lists={**self.lists, list_name: Automaton.of_phrases(values.meanings)},
         )
 
-    def within(self, context: Context) -> "Grammar":
+    def within(self, context: Context) -> Grammar:
         """The part of the grammar that this context allows. Equal parts are the same object."""
         return self.only(frozenset(rule for rule, gate in self._gates.items() if gate.allows(context)))
 
-    def only(self, rules: frozenset[Rule]) -> "Grammar":
+    def only(self, rules: frozenset[Rule]) -> Grammar:
         """The grammar of these rules alone. States keep their numbers."""
         if len(rules) == len(self.rules):
             return self
@@ -148,7 +148,7 @@ class Grammar:
             for rule in self.rules
         }
 
-    def _narrow(self, rules: frozenset[Rule]) -> "Grammar":
+    def _narrow(self, rules: frozenset[Rule]) -> Grammar:
         endings = {
             state: kept
             for state, ending in self.endings.items()

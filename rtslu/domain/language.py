@@ -116,7 +116,7 @@ class Language:
     scan: Callable[[str], Iterator[Token]]
     say_numeral: Callable[[str], Iterable[Phrase]]  # As a quantity, from digits with a decimal point.
     cues: Cues = field(default_factory=Cues)
-    lists: Mapping[str, "PatternList"] = field(default_factory=dict)
+    lists: Mapping[str, PatternList] = field(default_factory=dict)
     calendar_names: Mapping[str, Sequence[str]] = field(default_factory=dict)  # Of "days" and "months".
     abbreviations: Mapping[str, Sequence[Phrase]] = field(default_factory=dict)
     ordinal_mark: str = ""  # After a numeral.

@@ -63,7 +63,7 @@ class Trigram:
         return "\n".join([*lines, "", "\\end\\", ""])
 
     @classmethod
-    def from_arpa(cls, text: str) -> "Trigram":
+    def from_arpa(cls, text: str) -> Trigram:
         """Read what `to_arpa` wrote. Raises ValueError if it is damaged."""
         log_probs, backoffs = {}, {}
         for line in text.splitlines():

@@ -17,25 +17,25 @@ class Words:
 
 @dataclass(frozen=True)
 class Sequence:
-    items: tuple["Node", ...]
+    items: tuple[Node, ...]
 
 
 @dataclass(frozen=True)
 class Choice:
-    items: tuple["Node", ...]
+    items: tuple[Node, ...]
     weights: tuple[float, ...] = ()  # Relative likelihoods; equal when absent.
 
 
 @dataclass(frozen=True)
 class AnyOrder:
-    items: tuple["Node", ...]
+    items: tuple[Node, ...]
 
 
 @dataclass(frozen=True)
 class Repeat:
     """Its item, once or more."""
 
-    item: "Node"
+    item: Node
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from functools import cached_property
 from importlib import import_module
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -28,7 +28,6 @@ from rtslu.recognize.neural.acoustic import Frames, ModelCard, from_pcm, to_pcm
 from rtslu.recognize.neural.models import prepare_model
 from rtslu.storage import atomic_path
 
-T = TypeVar("T")
 _CHUNK = 5  # Recordings in a job.
 _MAX_LOCAL_WORKERS = 4  # Each holds a copy of the acoustic model.
 _CONNECT_SECONDS = 20
@@ -58,7 +57,7 @@ class Decoder:
     def engines(self, domain: Domain) -> tuple[str, ...]:
         return engine_names(domain, self.options)
 
-    def map(self, job: Callable[..., T], calls: Iterable[tuple[Any, ...]]) -> Iterator[T]:
+    def map[T](self, job: Callable[..., T], calls: Iterable[tuple[Any, ...]]) -> Iterator[T]:
         """In order. Only a few calls are taken ahead of their results, so memory stays flat."""
         import joblib
 
@@ -156,7 +155,7 @@ def _connect(cluster: str) -> Any:
             stack.pop_all()
     except ImportError:
         raise RtsluError("--cluster needs Dask. Install the extra: rtslu[dask].") from None
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise RtsluError(
             f"{cluster}: no Dask scheduler with a worker answers there. Check the address."
         ) from None

@@ -38,7 +38,7 @@ def is_spoken(utterance: Utterance) -> bool:
 def turns_of(
     setup: Setup,
     utterances: Sequence[Utterance],
-    decoder: "Decoder",
+    decoder: Decoder,
     source: Source = "best",
     track: Tracker = untracked,
 ) -> list[Turn]:

@@ -19,7 +19,7 @@ def understand_files(
     recordings: Iterable[Recording],
     options: Options | None = None,
     context: Context | None = None,
-) -> Generator[Result, None, None]:
+) -> Generator[Result]:
     """One result per recording, in order. A file that cannot be read gives an `error` result."""
     options = options or Options()
     # With a budget, a recording must not spend it queueing behind another.

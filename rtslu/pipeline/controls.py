@@ -3,14 +3,11 @@
 import asyncio
 import time
 from collections.abc import Callable
-from typing import Generic, TypeVar
 
 from rtslu.audio.sources import SAMPLE_RATE, Chunk
 
-T = TypeVar("T")
 
-
-class Lapsing(Generic[T]):
+class Lapsing[T]:
     """A value that goes back to the last one set for good, unless it is renewed in time."""
 
     def __init__(self, value: T, on_lapse: Callable[[], None]) -> None:

@@ -123,7 +123,7 @@ class Round:
         self._answers: dict[Supervisor, asyncio.Task[list[Recognition]]] = {}
         self._ask_each(engines.workers if eager else engines.workers[-1:])
 
-    async def __aenter__(self) -> "Round":
+    async def __aenter__(self) -> Round:
         return self
 
     async def __aexit__(self, *_: object) -> None:

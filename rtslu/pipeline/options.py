@@ -22,7 +22,7 @@ class Options:
     engine: EngineChoice = "both"
     model_dir: Path | None = None
     whisper_model: str = "small"
-    remote: Callable[[], "AcousticModel"] | None = None  # Stands in for the local neural model.
+    remote: Callable[[], AcousticModel] | None = None  # Stands in for the local neural model.
     lm: Path | None = None
     budget_ms: int | None = None  # By default it follows the engines' measured speed.
     min_confidence: float | None = None

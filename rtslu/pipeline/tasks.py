@@ -4,9 +4,7 @@ import asyncio
 import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 
 def is_running(task: asyncio.Task[None] | None) -> bool:
@@ -40,7 +38,7 @@ async def race(*coroutines: Coroutine[Any, Any, object]) -> None:
         task.result()
 
 
-async def in_thread(job: Callable[[], T]) -> T:
+async def in_thread[T](job: Callable[[], T]) -> T:
     """Like asyncio.to_thread, but a long download or compilation never holds up the exit."""
     outcome: Future[T] = Future()
 

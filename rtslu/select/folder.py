@@ -140,7 +140,7 @@ def _read_manifest(folder: Path) -> dict[str, Value]:
     try:
         manifest = dict(json.loads((folder / MANIFEST).read_text(encoding="utf-8")))
         version = manifest["version"]
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         raise ModelError(
             f"{folder}: not a trained folder: {MANIFEST} is missing or damaged. "
             "Give a grammar file, or a folder that `rtslu train` wrote."

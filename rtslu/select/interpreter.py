@@ -75,7 +75,7 @@ class Interpreter:
     def _doubter(self) -> Doubter:
         return Doubter(self.reader)
 
-    def with_list(self, list_name: str, values: ValueList) -> "Interpreter":
+    def with_list(self, list_name: str, values: ValueList) -> Interpreter:
         reader = SentenceReader(self.grammar.with_list(list_name, values))
         return replace(self, reader=reader, trained_trigram=self.trigram)
 

@@ -39,7 +39,7 @@ class Regression:
         stiffness: float,
         signs: Mapping[str, int] | None = None,
         frozen: Collection[str] = (),
-    ) -> "Regression":
+    ) -> Regression:
         """Fit on standardised features, pulled toward these weights by `stiffness`.
 
         `signs` keeps weights on one side of zero. Rows that are all right or all wrong teach nothing.

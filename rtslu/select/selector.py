@@ -204,7 +204,7 @@ class Selector:
         return json.dumps({"version": SELECTOR_VERSION, "vetoes": self.vetoes, "settings": settings}) + "\n"
 
     @classmethod
-    def from_json(cls, text: str) -> "Selector":
+    def from_json(cls, text: str) -> Selector:
         stored = json.loads(text)
         if stored["version"] != SELECTOR_VERSION:
             raise ValueError(f"the selector has format {stored['version']}")

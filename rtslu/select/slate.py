@@ -50,7 +50,7 @@ class Slate:
     transcript: str  # The best guess at the words, whatever the grammar.
     candidates: list[Candidate]
     # The candidates' sentences as if they had been typed, which tells a mishearing from a misreading.
-    typed: dict[str, "Slate"] = field(default_factory=dict)
+    typed: dict[str, Slate] = field(default_factory=dict)
 
 
 def build_slate(

@@ -1,7 +1,7 @@
 """The control messages that clients send, and their limits."""
 
 import json
-from typing import Annotated, Literal, Self, TypeVar
+from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, model_validator
 
@@ -49,9 +49,6 @@ class DoRequest(Request):
         return self
 
 
-AnyRequest = TypeVar("AnyRequest", bound=Request)
-
-
 def check_size(payload: bytes, limit: int) -> None:
     if len(payload) > limit:
         raise RequestError(f"the message has {len(payload):,} bytes, and the limit is {limit:,}")
@@ -66,7 +63,7 @@ def read_json(payload: bytes) -> Value:
     return value
 
 
-def read_request(kind: type[AnyRequest], payload: bytes) -> AnyRequest:
+def read_request[AnyRequest: Request](kind: type[AnyRequest], payload: bytes) -> AnyRequest:
     check_size(payload, MAX_REQUEST_BYTES)
     value = read_json(payload)
     keys = ", ".join(kind.model_fields)
@@ -87,5 +84,5 @@ def request_id(payload: bytes) -> RequestId:
     try:
         check_size(payload, MAX_REQUEST_BYTES)
         return Request(id=read_json(payload)["id"]).id
-    except (RequestError, ValidationError, KeyError, TypeError):
+    except RequestError, ValidationError, KeyError, TypeError:
         return None

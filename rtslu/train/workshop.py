@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import TypeVar
 
 from rtslu.corpus import fold_indices, group_indices
 from rtslu.evaluate.metrics import concept_scores
@@ -20,7 +19,6 @@ from rtslu.understand.learned.models import LearnedModels, grammar_lessons
 from rtslu.understand.parser import SCHEMES, WEIGHTED, Parser, Scheme
 from rtslu.understand.sentence import SentenceReader
 
-T = TypeVar("T")
 Part = tuple[int, ...]  # Indices of turns.
 MAX_SELECTOR_TURNS = 4000  # Its few hundred weights have settled long before.
 FOLDS, FOLDS_WHEN_LARGE, _LARGE = 5, 3, 1000
@@ -156,6 +154,6 @@ def with_selector(modules: Interpreter, examples: Sequence[Example]) -> Interpre
     return replace(modules, selector=train_selector(examples))
 
 
-def thinned(items: Sequence[T], most: int) -> list[T]:
+def thinned[T](items: Sequence[T], most: int) -> list[T]:
     """At most this many, evenly spread."""
     return [items[at * len(items) // most] for at in range(most)] if len(items) > most else list(items)

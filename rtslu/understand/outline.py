@@ -33,7 +33,7 @@ class Fit(NamedTuple):
 class _Part:
     """All of its children, or one of them. A child is a part or a symbol."""
 
-    children: list["_Part | Symbol"]
+    children: list[_Part | Symbol]
     one_of: bool
     symbols: frozenset[Symbol]
     firsts: frozenset[Symbol]
@@ -77,7 +77,7 @@ class Parts:
         self._known: dict[int, _Part] = {}
 
     @cached_property
-    def without_articles(self) -> "Parts":
+    def without_articles(self) -> Parts:
         return Parts(self._cues, self._cues.articles)
 
     def weight(self, symbol: Symbol) -> float:
@@ -154,7 +154,7 @@ class Outline:
         return (word, slot) in self._without_articles.pairs
 
     @cached_property
-    def _without_articles(self) -> "Outline":
+    def _without_articles(self) -> Outline:
         return Outline(self.rule, self._parts.without_articles)
 
 

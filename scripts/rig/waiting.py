@@ -2,12 +2,9 @@
 
 import time
 from collections.abc import Callable
-from typing import TypeVar
-
-Found = TypeVar("Found")
 
 
-def wait_until(condition: Callable[[], Found], what: str, timeout: float = 40) -> Found:
+def wait_until[Found](condition: Callable[[], Found], what: str, timeout: float = 40) -> Found:
     """The condition's first true value. The timeout is generous, since a busy machine is no failure."""
     deadline = time.monotonic() + timeout
     while not (found := condition()):

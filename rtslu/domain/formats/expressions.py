@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, Union
+from typing import Any
 
 from rtslu.domain.formats.files import Place, place_in
 from rtslu.domain.tree import SlotList
@@ -11,7 +11,7 @@ from rtslu.errors import DomainError
 
 MAX_NESTING = 40
 
-Expression = Union["Text", "Series", "Options", "Repeated", "Reference", "Listed", "Tagged", "Rewritten"]
+type Expression = Text | Series | Options | Repeated | Reference | Listed | Tagged | Rewritten
 
 
 @dataclass(frozen=True, eq=False)

@@ -71,7 +71,7 @@ class TemplateReader:
         _check_brackets(item)
         try:
             expression = parse_sentence(item.text()).expression
-        except (ParseError, AssertionError):
+        except ParseError, AssertionError:
             raise item.error(
                 f'cannot read the template "{item.text()[:80]}". Look for an empty one, or empty brackets.'
             ) from None

@@ -84,7 +84,7 @@ def convert(rewritten: Rewritten, parts: tuple[Value, ...]) -> tuple[Value, ...]
             if all(math.isfinite(one) for one in converted if isinstance(one, float)):
                 parts = converted
                 continue
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             pass
         raise rewritten.at.error(
             f"!{name} cannot convert `{value_of(parts)}`. Substitute a numeral, as in one:1."

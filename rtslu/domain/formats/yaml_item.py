@@ -33,7 +33,7 @@ class Item:
     source: str
 
     @classmethod
-    def parse(cls, text: str, source: str) -> "Item":
+    def parse(cls, text: str, source: str) -> Item:
         if source.lower().endswith(".json"):
             text = _PAIRED_ESCAPES.sub(
                 lambda found: json.loads(f'"{found[1]}"') if found[1] else found[0], text
@@ -57,7 +57,7 @@ class Item:
         return cls(node, source)
 
     @classmethod
-    def of_json(cls, value: Value, source: str) -> "Item":
+    def of_json(cls, value: Value, source: str) -> Item:
         representer = yaml.representer.SafeRepresenter(default_flow_style=False)
         try:
             return cls(representer.represent_data(value), source)
@@ -80,7 +80,7 @@ class Item:
     def is_empty(self) -> bool:
         return self.node.tag == _NULL
 
-    def mapping(self, allowed: Collection[str] | None = None) -> dict[str, "Item"]:
+    def mapping(self, allowed: Collection[str] | None = None) -> dict[str, Item]:
         if self.is_empty:
             return {}
         if not isinstance(self.node, yaml.MappingNode):
@@ -103,7 +103,7 @@ class Item:
                 own[name] = value
         return merged | own
 
-    def sequence(self) -> list["Item"]:
+    def sequence(self) -> list[Item]:
         """The items of a list. One item may stand for a list of one."""
         if isinstance(self.node, yaml.SequenceNode):
             return [Item(node, self.source) for node in self.node.value]

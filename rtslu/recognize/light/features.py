@@ -26,8 +26,8 @@ _HELD_FRAMES = 130
 
 def _mel_filters() -> Vector:
     hertz_per_bin = SAMPLE_RATE / _FFT
-    corners = np.geomspace(700 + _LOWEST_HZ, 700 + _HIGHEST_HZ, _BANDS + 2) - 700
-    corners = np.round(corners / hertz_per_bin)[:, None] * hertz_per_bin
+    exact = np.geomspace(700 + _LOWEST_HZ, 700 + _HIGHEST_HZ, _BANDS + 2) - 700
+    corners = np.round(exact / hertz_per_bin)[:, None] * hertz_per_bin
     low, middle, high = corners[:-2], corners[1:-1], corners[2:]
     hertz = np.arange(_FFT // 2 + 1) * hertz_per_bin
     triangles = np.minimum((hertz - low) / (middle - low), (high - hertz) / (high - middle))
@@ -87,7 +87,8 @@ class FrontEnd:
     def _cepstrum(self, window: Vector) -> Vector:
         bands = _MEL @ np.abs(np.fft.rfft(window * _HAMMING, _FFT)) ** 2 + _FLOOR
         self._suppressor = self._suppressor or _NoiseSuppressor(bands)
-        return _COSINES @ np.log(self._suppressor.apply(bands))
+        cepstrum: Vector = _COSINES @ np.log(self._suppressor.apply(bands))
+        return cepstrum
 
 
 class MeanRemover:

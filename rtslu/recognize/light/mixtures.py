@@ -32,10 +32,10 @@ class Mixtures:
         return {"means": self.means, "variances": self.variances, "weights": self.weights.astype(np.float16)}
 
     @classmethod
-    def of(cls, arrays: Arrays) -> "Mixtures":
+    def of(cls, arrays: Arrays) -> Mixtures:
         return cls(arrays["means"], arrays["variances"], arrays["weights"].astype(np.float32))
 
-    def beside(self, other: "Mixtures", share: float) -> "Mixtures":
+    def beside(self, other: Mixtures, share: float) -> Mixtures:
         """Both models' Gaussians, with `share` of the weight for the other's."""
         return Mixtures(
             np.concatenate([self.means, other.means], axis=2),

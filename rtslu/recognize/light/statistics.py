@@ -32,7 +32,7 @@ class Statistics:
     log_likelihood: float = 0.0
     frames: int = 0
 
-    def __add__(self, other: "Statistics") -> "Statistics":
+    def __add__(self, other: Statistics) -> Statistics:
         return Statistics(
             self.moments + other.moments,
             self.counts + other.counts,

@@ -25,7 +25,8 @@ class Transcribed(NamedTuple):
 
 
 def adapt(frames: Frames, arrays: Arrays) -> Frames:
-    return frames + _inputs(frames, arrays) @ arrays["correction"]
+    correction: Frames = _inputs(frames, arrays) @ arrays["correction"]
+    return frames + correction
 
 
 def _inputs(frames: Frames, arrays: Arrays) -> Frames:

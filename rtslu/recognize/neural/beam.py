@@ -27,7 +27,7 @@ class Choices(NamedTuple):
 
 
 class Move(NamedTuple):
-    before: "Move | None"
+    before: Move | None
     choices: Choices
     piece: int
     log_prob: float

@@ -14,7 +14,7 @@ def load_rescorer(path: Path) -> Rescorer:
     try:
         import kenlm
     except ImportError:
-        raise ModelError(f"{path}: --lm needs kenlm. Install the extra: rtslu[kenlm].") from None
+        raise ModelError(f"{path}: --lm needs kenlm. Run scripts/kenlm in the checkout.") from None
     config = kenlm.Config()
     config.show_progress = False
     config.arpa_complain = kenlm.ARPALoadComplain.NONE

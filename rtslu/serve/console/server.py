@@ -202,7 +202,7 @@ def _read_body(raw: bytes) -> _Body:
     try:
         body = _Body.model_validate_json(raw or b"{}")
         json.dumps(body.context, allow_nan=False)
-    except (ValidationError, ValueError):
+    except ValidationError, ValueError:
         raise RtsluError(
             'The request is malformed. A context is a JSON object, such as {"ask": "size"}.'
         ) from None

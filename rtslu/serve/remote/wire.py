@@ -1,7 +1,7 @@
 """What passes between a site and a worker: a line of JSON, then the numbers. docs/scaling.md specifies it."""
 
 import socket
-from typing import Literal, TypeVar
+from typing import Literal
 
 import paho.mqtt.client as paho
 from paho.mqtt.enums import CallbackAPIVersion
@@ -36,14 +36,11 @@ class Reply(BaseModel):
     card: ModelCard | None = None  # Without its decoder, if it is not the one that the site has.
 
 
-Header = TypeVar("Header", Request, Reply)
-
-
 def pack(header: Request | Reply, body: bytes = b"") -> bytes:
     return header.model_dump_json().encode() + b"\n" + body
 
 
-def unpack(kind: type[Header], payload: bytes) -> tuple[Header, bytes]:
+def unpack[Header: (Request, Reply)](kind: type[Header], payload: bytes) -> tuple[Header, bytes]:
     """Raises ValueError if it is malformed."""
     header, _, body = payload.partition(b"\n")
     return kind.model_validate_json(header), body

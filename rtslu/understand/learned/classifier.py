@@ -78,7 +78,8 @@ class Classifier:
     def _sum(self, features: Features) -> NDArray[np.float32]:
         known = [name for name in features if name in self._rows]
         values = np.array([features[name] for name in known], np.float32)
-        return values @ self.weights[[self._rows[name] for name in known]]
+        total: NDArray[np.float32] = values @ self.weights[[self._rows[name] for name in known]]
+        return total
 
 
 def _chances(logits: NDArray[np.float32]) -> list[float]:

@@ -40,7 +40,7 @@ class Encoder:
             raise ValueError(f"the word encoder does not load: {error}") from None
 
     @classmethod
-    def download(cls) -> "Encoder":
+    def download(cls) -> Encoder:
         from huggingface_hub import hf_hub_download
 
         try:
@@ -53,7 +53,7 @@ class Encoder:
         return cls({name: Path(path) for name, path in files.items()})
 
     @classmethod
-    def load(cls, folder: Path) -> "Encoder":
+    def load(cls, folder: Path) -> Encoder:
         return cls({name: folder / name for name in _FILES})
 
     def save(self, folder: Path) -> None:

@@ -64,7 +64,7 @@ class Lesson:
         return view_of(self.reader, Recognition.typed(self.sentence.text), self.situation)
 
     @cached_property
-    def mishearings(self) -> list["Mishearing"]:
+    def mishearings(self) -> list[Mishearing]:
         return [
             Mishearing(
                 replace(self.utterance, text=None, spans=None), self.reader, self.situation, 1, [one], self
@@ -72,7 +72,7 @@ class Lesson:
             for one in self.heard
         ]
 
-    def mixed(self, noise: float) -> list["Weighted"]:
+    def mixed(self, noise: float) -> list[Weighted]:
         """The transcript, and what was heard with a share `noise` of the weight."""
         noise = 0.0 if not self.heard else noise if self.utterance.text else 1.0
         noisy = [Weighted(one, self.weight * noise / len(self.heard)) for one in self.mishearings]

@@ -56,7 +56,7 @@ class LearnedModels:
         lessons: Sequence[Lesson],
         encoder: Encoder | None = None,
         noise: float = 0.0,
-    ) -> "LearnedModels":
+    ) -> LearnedModels:
         """`noise` is the share of a lesson's weight that goes to what recognizers heard."""
         mix = [one for lesson in lessons for one in lesson.mixed(noise)]
         by_intent = defaultdict(list)
@@ -78,7 +78,7 @@ class LearnedModels:
         )
 
     @classmethod
-    def from_grammar(cls, reader: SentenceReader, lean: bool = False) -> "LearnedModels":
+    def from_grammar(cls, reader: SentenceReader, lean: bool = False) -> LearnedModels:
         """Trained on sampled sentences. The cache saves a second at each start, and may be unwritable.
 
         `lean` keeps the 100 MB of training libraries out of a process that runs for months.
@@ -103,7 +103,7 @@ class LearnedModels:
             self.encoder.save(folder)
 
     @classmethod
-    def load(cls, folder: Path) -> "LearnedModels":
+    def load(cls, folder: Path) -> LearnedModels:
         """Raises OSError, ValueError or KeyError if the files are damaged."""
         return cls._read(folder / _FILE)
 
@@ -131,7 +131,7 @@ class LearnedModels:
             np.savez(file, index=np.frombuffer(json.dumps(index).encode(), np.uint8), **arrays)
 
     @classmethod
-    def _read(cls, path: Path) -> "LearnedModels":
+    def _read(cls, path: Path) -> LearnedModels:
         try:
             arrays = dict(np.load(io.BytesIO(path.read_bytes()), allow_pickle=False))
         except (zipfile.BadZipFile, EOFError) as error:

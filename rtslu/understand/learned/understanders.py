@@ -29,7 +29,7 @@ class _Found(NamedTuple):
     filler: Filler
 
 
-def learned_understanders(concepts: "Concepts") -> list[Understander]:
+def learned_understanders(concepts: Concepts) -> list[Understander]:
     models = concepts.models
     return [
         _Tagger("crf", models.crfs, concepts),
