@@ -1,5 +1,6 @@
 """A PocketSphinx decoder that takes cepstra and gives words and natural logs."""
 
+import ctypes
 import math
 import os
 from collections.abc import Iterator, Mapping
@@ -16,6 +17,9 @@ from rtslu.recognize.light.dictionary import Phones, model_folder
 
 Settings = Mapping[str, str | float | bool]
 ModelFiles = Mapping[str, bytes]  # They take the place of the shipped ones.
+
+_LIBC = ctypes.CDLL(None)
+_CLOSE_ON_EXEC = 1  # MFD_CLOEXEC
 
 SCORE_SHIFT = 1024  # The search drops ten bits of every score.
 NATS_PER_UNIT = math.log(1.0001)
@@ -35,7 +39,8 @@ SETTINGS: Settings = {
 @contextmanager
 def memory_file(content: str | bytes = b"") -> Iterator[Path]:
     """PocketSphinx talks through files. This one leaves no words on a disk, and works when it is full."""
-    with os.fdopen(os.memfd_create("rtslu"), "wb") as file:
+    # Conda's builds of Python lack os.memfd_create.
+    with os.fdopen(_LIBC.memfd_create(b"rtslu", _CLOSE_ON_EXEC), "wb") as file:
         file.write(content.encode("ascii") if isinstance(content, str) else content)
         file.flush()
         yield Path(f"/dev/fd/{file.fileno()}")
