@@ -20,6 +20,15 @@ def cache_dir() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "rtslu"
 
 
+def exists(path: Path) -> bool:
+    """Unlike Path.exists, this raises for a folder that may not be opened."""
+    try:
+        path.stat()
+    except FileNotFoundError, NotADirectoryError:
+        return False
+    return True
+
+
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
     """Yield a file to write, which takes the place of `path` only if the block succeeds."""

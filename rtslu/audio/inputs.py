@@ -1,7 +1,7 @@
 """What `--input` names."""
 
-import os
 import re
+from pathlib import Path
 
 from rtslu.audio.files import FileSource
 from rtslu.audio.microphone import Microphone
@@ -20,8 +20,8 @@ def open_source(spec: str | None) -> AudioSource:
     if spec == "-":
         return StdinSource()
     # A folder that happens to be called "pulse" must not hide the device.
-    exists = os.path.exists(spec)  # noqa: PTH110 - Path.exists raises on an overlong name.
-    if exists and not os.path.isdir(spec):  # noqa: PTH112
+    exists = Path(spec).exists()
+    if exists and not Path(spec).is_dir():
         return FileSource(spec)
     if _LIKE_A_FILE.search(spec):
         problem = "this is a folder" if exists else "no such file"

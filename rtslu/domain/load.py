@@ -13,7 +13,7 @@ from rtslu.domain.formats.yaml_item import Item
 from rtslu.domain.grammar import Grammar
 from rtslu.domain.tree import Domain
 from rtslu.errors import DomainError
-from rtslu.storage import GRAMMARS
+from rtslu.storage import GRAMMARS, exists
 
 MANIFEST = "manifest.json"  # Marks a trained folder.
 _SENTENCES = "sentences.ini"  # Marks a Rhasspy profile.
@@ -30,7 +30,7 @@ def locate(domain: str | Path) -> Path:
         return path / _SENTENCES
     if str(domain) in example_names() and not path.is_file() and not (path / MANIFEST).exists():
         return GRAMMARS / f"{domain}.yaml"
-    if not path.exists():
+    if not exists(path):
         raise DomainError(
             f"{domain}: no such file. Give a grammar file, a trained folder or an example: "
             f"{', '.join(example_names())}."

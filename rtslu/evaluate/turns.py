@@ -9,6 +9,7 @@ from rtslu.errors import CorpusError
 from rtslu.frames import Reason
 from rtslu.hypotheses import Recognition
 from rtslu.recognize.engine import Setup
+from rtslu.storage import exists
 
 if TYPE_CHECKING:
     from rtslu.evaluate.decoding import Decoder
@@ -30,7 +31,7 @@ class Turn:
 
 def is_spoken(utterance: Utterance) -> bool:
     """Whether its audio is to be heard. If that is gone, its `nbest` may stand in."""
-    if utterance.audio and not utterance.audio.is_file() and not utterance.nbest:
+    if utterance.audio and not exists(utterance.audio) and not utterance.nbest:
         raise CorpusError(f"{utterance.place}: {utterance.audio}: no such file. Paths count from the corpus.")
     return bool(utterance.audio and utterance.audio.is_file())
 

@@ -66,7 +66,7 @@ def _trim(samples: Samples) -> Samples:
 
 
 def _piper(text: str, voice: str, speed: float) -> tuple[Samples, int]:
-    from piper import SynthesisConfig
+    from piper_tts import SynthesisConfig
 
     model = _load_piper(voice)
     # Piper's two noise inputs are its only randomness.
@@ -81,7 +81,7 @@ def _piper(text: str, voice: str, speed: float) -> tuple[Samples, int]:
 def _load_piper(voice: str) -> Any:
     import onnxruntime
     from huggingface_hub import hf_hub_download
-    from piper import PiperConfig, PiperVoice
+    from piper_tts import PiperConfig, PiperVoice
 
     model, config = (
         hf_hub_download("rhasspy/piper-voices", PIPER_VOICES[voice] + end) for end in ("", ".json")
@@ -105,7 +105,7 @@ def _kokoro(text: str, voice: str, speed: float) -> tuple[Samples, int]:
 def _load_kokoro() -> tuple[Any, dict[str, int], Any]:
     import onnxruntime
     from huggingface_hub import hf_hub_download
-    from piper.phonemize_espeak import EspeakPhonemizer
+    from piper_tts.phonemize_espeak import EspeakPhonemizer
 
     model, tokenizer = (
         hf_hub_download(_KOKORO_MODEL, name) for name in ("onnx/model.onnx", "tokenizer.json")

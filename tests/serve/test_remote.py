@@ -104,5 +104,6 @@ def test_the_acl_keeps_one_sites_audio_from_another(worker, mosquitto, speak):
     # Mosquitto lets anyone join a shared subscription, but must then deliver nothing.
     others[0].subscribe("$share/rtslu/rtslu/+/neural/request")
     others[0].publish("rtslu/cafe/do", "{}", 1).wait_for_publish(10)
-    assert [model("lobby", "lobby").is_known for _ in range(2)].count(True) >= 1
+    lobby = model("lobby", "lobby")
+    assert any(lobby.is_known for _ in range(3))  # Every second request is swallowed, and it takes two.
     assert set(overheard) == {"rtslu/cafe/do"}

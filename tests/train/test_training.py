@@ -55,8 +55,10 @@ def test_training_learns_what_the_grammar_lacks(run_rtslu, corpus, tmp_path, int
     assert describe_frames(trained.parse(sentence).frames) == 'orderDrink drink="macchiato"'
     assert not any(trained.parse(text).frames for text in ("he hates mocha", "don't sling us a tea champ"))
     assert {path.suffix for path in tmp_path.rglob("*.*")} == {".json", ".yaml", ".arpa", ".npz"}
-    heard = json.loads(run_rtslu("understand", tmp_path / "model", wav("hook me up with a mocha")).stdout)
-    assert heard["frames"][0]["slots"] == {"drink": "mocha"}
+    heard = json.loads(
+        run_rtslu("understand", tmp_path / "model", wav("hook me up with a cappuccino")).stdout
+    )
+    assert heard["frames"][0]["slots"] == {"drink": "cappuccino"}
 
 
 @pytest.mark.parametrize("allocation", get_args(Allocation))

@@ -11,7 +11,7 @@ from typing import BinaryIO
 from filelock import FileLock
 
 from rtslu.corpus import MAX_LINE_CHARACTERS
-from rtslu.storage import atomic_path
+from rtslu.storage import atomic_path, exists
 
 BOM = b"\xef\xbb\xbf"
 
@@ -27,7 +27,7 @@ class Ledger:
 
     def lines(self) -> Iterator[bytes]:
         """With their endings."""
-        if self.path.exists():
+        if exists(self.path):
             with self.path.open("rb", buffering=1 << 20) as file:
                 yield from file
 
