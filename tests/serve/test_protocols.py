@@ -74,8 +74,8 @@ def test_a_rhasspy_app_holds_a_dialogue(app, bus, listen, client, say):
     client.wait_status(state="muted")
     bus.send("tts/sayFinished", id=question["id"])
     client.wait_status(state="listening", context={"intent_filter": ["orderFood"]})
-    site.feed(say("can I get a muffin"))
-    assert bus.wait("tts/say", 2)["text"] == "One latte, one muffin."
+    site.feed(say("can I get a brownie"))
+    assert bus.wait("tts/say", 2)["text"] == "One latte, one brownie."
     bus.send("tts/sayFinished", id=bus.wait("tts/say", 2)["id"])
     ended = bus.wait("dialogueManager/sessionEnded")
     assert (ended["sessionId"], ended["termination"]) == (question["sessionId"], {"reason": "nominal"})
