@@ -11,7 +11,7 @@ _LAYERS = 24
 _WIDTH = 1024
 _HEADS = 8
 _HEAD_WIDTH = _WIDTH // _HEADS
-_SUBSAMPLING_CHANNELS = 256
+_SUBSAMPLING_CHANNELS, _CHANNELS_AT_ONCE = 256, 16
 # 32 s in frames. Frames that are further apart count as this far apart.
 _MAX_DISTANCE = 400
 
@@ -51,19 +51,24 @@ class Conformer:
 
     def _subsample(self, features: str) -> str:
         graph, name = self._graph, "encoder.subsampling"
-        halving = {"strides": (2, 2), "pads": (1, 1, 1, 1)}
-        value = graph.apply("Conv", features, *self._parameters(f"{name}.layers.0"), attributes=halving)
-        value = graph.apply("Relu", value)
-        for index in (2, 5):
-            depthwise = self._parameters(f"{name}.layers.{index}")
-            value = graph.apply(
-                "Conv", value, *depthwise, attributes={**halving, "group": _SUBSAMPLING_CHANNELS}
-            )
-            value = graph.apply("Conv", value, *self._parameters(f"{name}.layers.{index + 1}"))
-            value = graph.apply("Relu", value)
+        first, second = (self._parameters(f"{name}.layers.{index}") for index in (0, 2))
+        # A few channels at a time stay in the cache. All at once, fresh pages cost a sixth of the pass.
+        parts = []
+        for start in range(0, _SUBSAMPLING_CHANNELS, _CHANNELS_AT_ONCE):
+            own = slice(start, start + _CHANNELS_AT_ONCE)
+            value = graph.apply("Relu", self._halve(features, first[0][own], first[1][own], 1))
+            parts.append(self._halve(value, second[0][own], second[1][own], _CHANNELS_AT_ONCE))
+        value = graph.apply("Concat", *parts, attributes={"axis": 1})
+        value = graph.apply("Relu", graph.apply("Conv", value, *self._parameters(f"{name}.layers.3")))
+        value = self._halve(value, *self._parameters(f"{name}.layers.5"), _SUBSAMPLING_CHANNELS)
+        value = graph.apply("Relu", graph.apply("Conv", value, *self._parameters(f"{name}.layers.6")))
         value = graph.reshape(graph.transpose(value, 0, 2, 1, 3), 0, 0, -1)
         weight, bias = self._affine(f"{name}.linear")
         return graph.apply("Add", graph.apply("MatMul", value, weight.T), bias)
+
+    def _halve(self, image: str, weight: Weights, bias: Weights, groups: int) -> str:
+        settings = {"strides": (2, 2), "pads": (1, 1, 1, 1), "group": groups}
+        return self._graph.apply("Conv", image, weight, bias, attributes=settings)
 
     def _distances(self, hidden: str) -> tuple[str, str]:
         """The rows of the position table that n frames need, and where each pair of frames finds its score.
