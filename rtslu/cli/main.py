@@ -71,7 +71,7 @@ def run(arguments: list[str]) -> int:
         tell(f"rtslu: {error}\nSee `{command} --help`.")
     except RtsluError as error:
         tell(f"rtslu: {error}")
-    except PermissionError as error:  # Even asking whether a path exists raises it, in a closed folder.
+    except PermissionError as error:
         if error.filename is None:
             raise
         path = Path(error.filename)
