@@ -31,9 +31,12 @@ class Turn:
 
 def is_spoken(utterance: Utterance) -> bool:
     """Whether its audio is to be heard. If that is gone, its `nbest` may stand in."""
-    if utterance.audio and not exists(utterance.audio) and not utterance.nbest:
+    if not utterance.audio:
+        return False
+    found = exists(utterance.audio) and utterance.audio.is_file()
+    if not found and not utterance.nbest:
         raise CorpusError(f"{utterance.place}: {utterance.audio}: no such file. Paths count from the corpus.")
-    return bool(utterance.audio and utterance.audio.is_file())
+    return found
 
 
 def turns_of(

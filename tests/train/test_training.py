@@ -14,6 +14,7 @@ from rtslu.domain.load import load_grammar
 from rtslu.domain.sample import sample_utterances
 from rtslu.errors import CorpusError, ModelError
 from rtslu.evaluate.metrics import calibration, concept_accuracy, concept_scores, word_error_rate
+from rtslu.evaluate.turns import is_spoken
 from rtslu.frames import Frame, describe_frames, meaning_of
 from rtslu.select.interpreter import load_interpreter
 from rtslu.train.allocation import Allocation
@@ -44,6 +45,11 @@ def corpus(tmp_path_factory):
     lines = [*slang, *talk, *sample_utterances(load_grammar("coffee"), 70)]
     random.shuffle(lines)
     return write(tmp_path_factory.mktemp("corpus") / "corpus.jsonl", lines)
+
+
+def test_a_folder_given_as_audio_is_an_error(tmp_path):
+    with pytest.raises(CorpusError, match="no such file"):
+        is_spoken(Utterance(text="a latte", audio=tmp_path))
 
 
 def test_training_learns_what_the_grammar_lacks(run_rtslu, corpus, tmp_path, interpreter, wav):
