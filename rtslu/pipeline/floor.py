@@ -159,6 +159,8 @@ class Floor:
             inquiry.withdraw()
             current.asked_at = -1
             inquiry.stream()
+            if not turn.silence and self._is_paced(current):
+                inquiry.anticipate()
         elif current.asked_at != turn.end:
             current.looked_twice = False
             self._ask(current)

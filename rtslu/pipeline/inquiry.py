@@ -27,6 +27,8 @@ _GRACE_SECONDS = 0.05  # For the other engine, once the most accurate has answer
 _STREAM_FRAMES = 3
 _WINDOW_FRAMES = samples_in(1536) // FRAME_SAMPLES  # Searched for urgent commands, every _PROBE_FRAMES.
 _PROBE_FRAMES = samples_in(128) // FRAME_SAMPLES
+# A head start saves nothing in a shorter turn. Each step costs as much as a second of speech, however short.
+_ANTICIPATED_FRAMES, _ANTICIPATION_STEP = (samples_in(one) // FRAME_SAMPLES for one in (1440, 480))
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,9 @@ class Inquiry:
         self._spawn, self._on_news = spawn, on_news
         self._take = Take(situation.context, turn.frames)
         self._streaming: asyncio.Task[None] | None = None
+        self._anticipating: asyncio.Task[None] | None = None
         self._streamed = self._probed = 0
+        self._anticipate_at = _ANTICIPATED_FRAMES
         self._suspicious = False
 
     def stream(self) -> None:
@@ -68,6 +72,14 @@ class Inquiry:
         if due and worker.spec.streaming and not is_running(self._streaming):
             self._streamed = len(self.turn.frames)
             self._streaming = self._spawn(self._feed(worker))
+
+    def anticipate(self) -> None:
+        """Give the most accurate engine a head start, unless it is busy with urgent commands."""
+        worker = self._session.engines.workers[-1]
+        due = len(self.turn.frames) >= self._anticipate_at and not is_running(self._anticipating)
+        if due and worker.spec.anticipates and self._loaded.spotter is None:
+            self._anticipate_at = len(self.turn.frames) + _ANTICIPATION_STEP
+            self._anticipating = self._spawn(self._anticipate(worker))
 
     @property
     def probe_due(self) -> bool:
@@ -97,7 +109,7 @@ class Inquiry:
             self.opinion = None
 
     def close(self) -> None:
-        for task in (self.asking, self.probing, self._streaming):
+        for task in (self.asking, self.probing, self._streaming, self._anticipating):
             if task:
                 task.cancel()
 
@@ -106,6 +118,10 @@ class Inquiry:
             if words := await worker.feed(self._take):
                 self.partial = Partial(self.id, self._loaded.interpreter.glance(words, self.situation), words)
                 self._on_news()
+
+    async def _anticipate(self, worker: Supervisor) -> None:
+        with suppress(WorkerGone):
+            await worker.anticipate(self._take)
 
     async def _probe(self) -> None:
         alive = [worker for worker in self._session.engines.workers if worker.alive and worker.spec.probes]

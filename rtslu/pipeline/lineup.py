@@ -18,6 +18,7 @@ class EngineSpec:
     recognizers: tuple[str, ...]
     streaming: bool = False
     probes: bool = True  # Whether it is quick and near enough to look for urgent commands in mid-turn.
+    anticipates: bool = False  # Whether it can use idle time in mid-turn.
     gives_way: bool = False  # To a more accurate engine on the same cores.
     slowness: float = 0.0  # Until it has been measured: see Supervisor.
 
@@ -55,6 +56,5 @@ def engine_spec(name: str, options: Options) -> EngineSpec:
         return EngineSpec(name, factory, (folder,), ("open",), probes=False, slowness=1.0)
     model = options.remote or partial(open_model, prepare_model(options.model_dir)[0])
     factory = "rtslu.recognize.neural.engine:NeuralEngine"
-    return EngineSpec(
-        name, factory, (model, options.lm), ("grammar", "ngram", "open"), probes=not options.remote
-    )
+    searches, is_local = ("grammar", "ngram", "open"), not options.remote
+    return EngineSpec(name, factory, (model, options.lm), searches, probes=is_local, anticipates=is_local)

@@ -91,6 +91,12 @@ class Supervisor:
         async with self._lock:
             return await self._catch_up(self._running(), take)
 
+    async def anticipate(self, take: Take) -> None:
+        async with self._lock:
+            process = self._running()
+            await self._catch_up(process, take)
+            await process.call("anticipate", (), HANG_SECONDS + 2 * take.seconds)
+
     async def recognize(self, take: Take, quick: bool = False) -> list[Recognition]:
         async with self._lock:
             process = self._running()

@@ -13,7 +13,7 @@ from rtslu.recognize.neural.engine import NeuralEngine
 from rtslu.recognize.neural.models import open_model
 from rtslu.recognize.neural.transducer import Transducer
 from rtslu.recognize.parakeet import store
-from rtslu.recognize.parakeet.folder import FILES, GRAPH, MANIFEST, WEIGHTS
+from rtslu.recognize.parakeet.folder import FILES, LOWER, MANIFEST, WEIGHTS
 from rtslu.storage import MODELS
 
 WRITTEN = """
@@ -122,10 +122,10 @@ def test_a_model_folder_needs_no_network_and_damage_is_named(tmp_path, monkeypat
 
 def test_an_interrupted_conversion_starts_again(tmp_path, speak):
     (tmp_path / WEIGHTS).write_bytes(b"cut")
-    (tmp_path / f".0.{GRAPH}").write_bytes(b"draft")
+    (tmp_path / f".0.{LOWER}").write_bytes(b"draft")
     fresh, usual = (open_model(folder) for folder in (tmp_path, None))
     assert np.array_equal(*(model.listen(speak("yes")) for model in (fresh, usual)))
-    assert not (tmp_path / f".0.{GRAPH}").exists()
+    assert not (tmp_path / f".0.{LOWER}").exists()
     (tmp_path / WEIGHTS).unlink()
 
 

@@ -1,7 +1,8 @@
 """The seam at the acoustic model: a stateless function from audio to a row of numbers for each frame."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,7 @@ from rtslu.audio.sources import Samples
 
 # A row is a transducer's encoding, or a CTC model's log-probabilities with the blank last.
 Frames = NDArray[np.float32]
+HeadStart = Mapping[str, Frames]  # What a model has made of the beginning of a turn. Empty at first.
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,16 @@ class AcousticModel(Protocol):
     def cancel(self) -> None: ...
 
     def resume(self) -> None: ...
+
+
+@runtime_checkable
+class Anticipating(Protocol):
+    """A model that can do part of its work during the speech, for frames that are nearly the same."""
+
+    def advance(self, samples: Samples, earlier: HeadStart) -> HeadStart:
+        """`samples` are all of the turn so far, which is a second or more."""
+
+    def complete(self, samples: Samples, head_start: HeadStart) -> Frames: ...
 
 
 def to_pcm(samples: Samples) -> NDArray[np.int16]:

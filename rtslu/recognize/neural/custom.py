@@ -21,13 +21,13 @@ class CustomModel(OnnxModel):
     def __init__(self, folder: Path, threads: int | None = None) -> None:
         self._folder = folder
         card, self._features, self._columns = describe(folder)
-        super().__init__(card, folder / GRAPH, threads)
+        super().__init__(card, [folder / GRAPH], threads)
 
     def _inputs(self, samples: Samples) -> dict[str, NDArray[Any]]:
         if self._features == "normalized-waveform":
             samples = (samples - samples.mean()) / np.sqrt(samples.var() + np.float32(1e-7))
         features = (log_mel(samples, _MEL_BINS).T if self._features == "log-mel" else samples)[None]
-        first, *others = self._session.get_inputs()
+        first, *others = self._sessions[0].get_inputs()
         # A second input is the length or an attention mask.
         rest = {
             one.name: np.array([features.shape[-1]]) if len(one.shape) == 1 else np.ones(features.shape, int)
@@ -35,7 +35,8 @@ class CustomModel(OnnxModel):
         }
         return {first.name: features, **rest}
 
-    def _normalised(self, output: Frames) -> Frames:
+    def _frames(self, samples: Samples) -> Frames:
+        output = self._run(self._sessions[0], self._inputs(samples))[0][0]
         if output.shape[1] != len(self._columns):
             raise ModelError(
                 f"{self._folder / TOKENS}: has {len(self._columns)} lines, but the model has "

@@ -1,13 +1,19 @@
 """The neural engine: an acoustic model, local or remote, and the searches over its output."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 
+from rtslu.frames import Context
 from rtslu.hypotheses import Recognition
 from rtslu.recognize.engine import Gathering, Setup, Unanswered
-from rtslu.recognize.neural.acoustic import AcousticModel
+from rtslu.recognize.neural.acoustic import AcousticModel, Anticipating, HeadStart
 from rtslu.recognize.neural.rescoring import load_rescorer
 from rtslu.recognize.neural.searches import Searches
+
+# A head start can lose or gain one of two like words. Only in digits and spelling would that make sense.
+_SYMBOL = "(?:oh|zero|one|two|three|four|five|six|seven|eight|nine|[b-hj-z])"
+_REPEATABLE = re.compile(rf"(?<!\S)(?:{_SYMBOL} {_SYMBOL}|(\S+) \1)(?!\S)")
 
 
 class NeuralEngine(Gathering):
@@ -22,10 +28,26 @@ class NeuralEngine(Gathering):
         # A remote model is known only once a worker has answered.
         return self._prepared().warnings if self._model.is_known else []
 
+    def begin(self, context: Context) -> None:
+        super().begin(context)
+        self._head_start: HeadStart = {}
+
+    def anticipate(self) -> None:
+        """Do now what the next `recognize` can be spared."""
+        self._model.resume()
+        if isinstance(self._model, Anticipating):
+            self._head_start = self._model.advance(self.audio, self._head_start)
+
     def recognize(self, quick: bool = False) -> list[Recognition]:
         self._model.resume()
+        audio = self.audio
+        if self._head_start and isinstance(self._model, Anticipating):
+            frames = self._model.complete(audio, self._head_start)
+            self._head_start = {}  # A second hearing is for doubts, and takes no short cut.
+            heard = self._prepared().recognize(audio, frames, self.context, quick)
+            if not any(_REPEATABLE.search(one.hypotheses[0].text) for one in heard if one.hypotheses):
+                return heard
         try:
-            audio = self.audio
             return self._prepared().recognize(audio, self._model.listen(audio), self.context, quick)
         except Unanswered:
             return []

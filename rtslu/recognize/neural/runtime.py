@@ -2,7 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -35,11 +35,11 @@ def open_session(graph: Path | bytes, threads: int | None) -> onnxruntime.Infere
 class OnnxModel(ABC):
     is_known = True
 
-    def __init__(self, card: ModelCard, graph: Path, threads: int | None) -> None:
+    def __init__(self, card: ModelCard, graphs: Sequence[Path], threads: int | None) -> None:
         self.card = card
         self.resume()
         try:
-            self._session = open_session(graph, threads)
+            self._sessions = [open_session(graph, threads) for graph in graphs]
             self.listen(np.zeros(SAMPLE_RATE // 4, np.float32))  # The first pass pages the weights in.
         except ModelError:
             raise
@@ -49,25 +49,25 @@ class OnnxModel(ABC):
     def listen(self, samples: Samples) -> Frames:
         if len(samples) < _MIN_SAMPLES:
             return np.zeros((0, self.card.columns), np.float32)
-        try:
-            output = self._session.run(None, self._inputs(from_pcm(to_pcm(samples))), self._run)[0][0]
-        except Exception:
-            if self._run.terminate:
-                raise Cancelled from None
-            raise
-        return np.maximum(self._normalised(output), _FLOOR).astype(np.float16).astype(np.float32)
+        output = self._frames(from_pcm(to_pcm(samples)))
+        return np.maximum(output, _FLOOR).astype(np.float16).astype(np.float32)
 
     def cancel(self) -> None:
-        self._run.terminate = True
+        self._options.terminate = True
 
     def resume(self) -> None:
-        self._run = onnxruntime.RunOptions()
+        self._options = onnxruntime.RunOptions()
 
-    def _normalised(self, output: Frames) -> Frames:
-        return output
+    def _run(self, session: onnxruntime.InferenceSession, inputs: Mapping[str, NDArray[Any]]) -> list[Frames]:
+        try:
+            return list(session.run(None, inputs, self._options))
+        except Exception:
+            if self._options.terminate:
+                raise Cancelled from None
+            raise
 
     @abstractmethod
-    def _inputs(self, samples: Samples) -> Mapping[str, NDArray[Any]]: ...
+    def _frames(self, samples: Samples) -> Frames: ...
 
     @abstractmethod
     def _unusable(self, cause: str) -> ModelError: ...

@@ -1,13 +1,17 @@
-"""Parakeet's FastConformer encoder, written as an int8 ONNX graph from its published weights."""
+"""Parakeet's FastConformer encoder, written as two int8 ONNX graphs from its published weights."""
 
 import numpy as np
 from onnx import ModelProto, TensorProto
 
-from rtslu.recognize.parakeet.builder import GraphBuilder
+from rtslu.recognize.parakeet.builder import GraphBuilder, Operand
 from rtslu.recognize.parakeet.checkpoint import Checkpoint, Weights
 from rtslu.recognize.parakeet.folder import MEL_BINS
 
 _LAYERS = 24
+# These can run during the speech. Above them the model settles which frame says each piece, and a seam there
+# doubles words.
+_LOWER_LAYERS = 16
+_CONVOLUTION_REACH = 4  # Frames to each side.
 _WIDTH = 1024
 _HEADS = 8
 _HEAD_WIDTH = _WIDTH // _HEADS
@@ -17,27 +21,55 @@ _MAX_DISTANCE = 400
 
 
 class Conformer:
-    """Values between the blocks have the shape [1, frames, width]."""
+    """Builds one of the graphs. Values between the blocks have the shape [1, frames, width]."""
 
     def __init__(self, checkpoint: Checkpoint, graph: GraphBuilder) -> None:
         self._tensor, self._parameters = checkpoint.tensor, checkpoint.parameters
         self._graph = graph
+        self._past: dict[str, tuple[int, list[int | str]]] = {}
+        self._remembered: list[str] = []
 
-    def build(self) -> ModelProto:
+    def lower(self) -> ModelProto:
+        """After the features, each input holds earlier frames, and the output in its place the new ones."""
         graph = self._graph
-        hidden = self._subsample("features")
-        distances, pairs = self._distances(hidden)
-        for index in range(_LAYERS):
+        self._past["settled"] = TensorProto.FLOAT, [1, "past", _WIDTH]
+        # After earlier frames, the features begin a frame early, for the subsampling to lean on.
+        lead = graph.reshape(graph.apply("Min", self._length("settled"), np.array(1)), 1)
+        hidden = graph.apply("Slice", self._subsample("features"), lead, np.array([2**31]), np.array([1]))
+        hidden = self._layers(hidden, range(_LOWER_LAYERS), self._length("settled"))
+        features = TensorProto.FLOAT, [1, 1, "time", MEL_BINS]
+        return graph.finish({"features": features, **self._past}, [hidden, *self._remembered])
+
+    def upper(self) -> ModelProto:
+        graph, hidden = self._graph, self._layers("hidden", range(_LOWER_LAYERS, _LAYERS), np.array(0))
+        # The projection is small, and nothing after it would average its rounding errors out.
+        weight, bias = self._affine("encoder_projector")
+        encoded = graph.apply("Add", graph.apply("MatMul", hidden, weight.T), bias)
+        return graph.finish({"hidden": (TensorProto.FLOAT, [1, "frames", _WIDTH])}, [encoded])
+
+    def _layers(self, hidden: str, indices: range, earlier: Operand) -> str:
+        graph, count = self._graph, self._length(hidden)
+        distances, pairs = self._distances(count, graph.apply("Add", earlier, count))
+        for index in indices:
             layer = f"encoder.layers.{index}"
             hidden = graph.apply("Add", hidden, self._feed_forward(hidden, layer, "feed_forward1"))
             hidden = graph.apply("Add", hidden, self._attend(hidden, layer, distances, pairs))
             hidden = graph.apply("Add", hidden, self._convolve(hidden, layer))
             hidden = graph.apply("Add", hidden, self._feed_forward(hidden, layer, "feed_forward2"))
             hidden = self._normalise(hidden, f"{layer}.norm_out")
-        # The projection is small, and nothing after it would average its rounding errors out.
-        weight, bias = self._affine("encoder_projector")
-        encoded = graph.apply("Add", graph.apply("MatMul", hidden, weight.T), bias)
-        return graph.finish({"features": (TensorProto.FLOAT, [1, 1, "time", MEL_BINS])}, [encoded])
+        return hidden
+
+    def _length(self, value: str) -> str:
+        return self._graph.apply("Gather", self._graph.apply("Shape", value), np.array(1))
+
+    def _after_past(self, value: str, frames: int | str = "past") -> str:
+        """Only the lower graph has a past."""
+        if not self._past:
+            return value
+        name = f"before {value}"
+        self._past[name] = TensorProto.FLOAT, [1, frames, _WIDTH]
+        self._remembered.append(value)
+        return self._graph.apply("Concat", name, value, attributes={"axis": 1})
 
     def _affine(self, name: str, scale: float = 1.0) -> tuple[Weights, Weights]:
         weight, bias = self._parameters(name)
@@ -70,21 +102,19 @@ class Conformer:
         settings = {"strides": (2, 2), "pads": (1, 1, 1, 1), "group": groups}
         return self._graph.apply("Conv", image, weight, bias, attributes=settings)
 
-    def _distances(self, hidden: str) -> tuple[str, str]:
-        """The rows of the position table that n frames need, and where each pair of frames finds its score.
+    def _distances(self, count: str, total: str) -> tuple[str, str]:
+        """The position table's rows for the last n of m frames, and where each pair finds its score.
 
-        The scores are a flattened [n, 2n - 1] matrix, in which pair (i, j) is at [i, n - 1 - i + j].
+        The scores are a flattened [n, n + m - 1] matrix, in which pair (i, j) is at [i, n - 1 - i + j].
         """
-        graph, one = self._graph, np.array(1)
-        count = graph.apply("Gather", graph.apply("Shape", hidden), one)
-        last = graph.apply("Sub", count, one)
-        rows = graph.apply(
-            "Add", graph.apply("Range", graph.apply("Neg", last), count, one), np.array(_MAX_DISTANCE)
-        )
-        frames = graph.apply("Range", np.array(0), count, one)
-        row_starts = graph.apply("Mul", graph.reshape(frames, -1, 1), graph.apply("Add", last, last))
-        pairs = graph.apply("Add", row_starts, graph.apply("Add", frames, last))
-        return graph.apply("Clip", rows, np.array(0), np.array(2 * _MAX_DISTANCE)), pairs
+        graph, zero, one = self._graph, np.array(0), np.array(1)
+        offsets = graph.apply("Range", graph.apply("Sub", one, total), count, one)
+        rows = graph.apply("Add", offsets, np.array(_MAX_DISTANCE))
+        own, every = (graph.apply("Range", zero, end, one) for end in (count, total))
+        stride = graph.apply("Sub", graph.apply("Add", count, total), np.array(2))
+        row_starts = graph.apply("Mul", graph.reshape(own, -1, 1), stride)
+        pairs = graph.apply("Add", row_starts, graph.apply("Add", every, graph.apply("Sub", count, one)))
+        return graph.apply("Clip", rows, zero, np.array(2 * _MAX_DISTANCE)), pairs
 
     def _position_table(self, name: str) -> Weights:
         """[head, distance, width]. It is mapped from the file, so only the rows in use take memory."""
@@ -111,6 +141,7 @@ class Conformer:
         normalised = self._normalise(hidden, f"{layer}.norm_self_att")
         projected = graph.quantized_linear(normalised, np.concatenate(weights), np.concatenate(biases))
         query, key, value = graph.split(projected, 3)
+        key, value = self._after_past(key), self._after_past(value)
 
         heads = graph.reshape(
             graph.apply("Add", query, position_bias - content_bias), 1, -1, _HEADS, _HEAD_WIDTH
@@ -135,11 +166,14 @@ class Conformer:
         normalised = self._normalise(hidden, f"{layer}.norm_conv")
         value, gate = graph.split(self._linear(normalised, f"{name}.pointwise_conv1"), 2)
         value = graph.apply("Mul", value, graph.apply("Sigmoid", gate))
+        value = self._after_past(value, _CONVOLUTION_REACH)
         weight, bias = self._depthwise_with_batch_norm(name)
-        margin = weight.shape[-1] // 2
         # As an image one row high, since the runtime has a fast depthwise kernel only for images.
         image = graph.transpose(graph.reshape(value, 1, 1, -1, _WIDTH), 0, 3, 1, 2)
-        settings = {"group": _WIDTH, "pads": (0, margin, 0, margin)}
+        settings = {
+            "group": _WIDTH,
+            "pads": (0, 0 if self._past else _CONVOLUTION_REACH, 0, _CONVOLUTION_REACH),
+        }
         image = graph.apply("Conv", image, weight[:, :, None], bias, attributes=settings)
         value = graph.reshape(graph.transpose(image, 0, 2, 3, 1), 1, -1, _WIDTH)
         return self._linear(graph.swish(value), f"{name}.pointwise_conv2")

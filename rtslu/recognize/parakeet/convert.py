@@ -8,7 +8,7 @@ from rtslu.recognize.parakeet.builder import GraphBuilder
 from rtslu.recognize.parakeet.checkpoint import Checkpoint
 from rtslu.recognize.parakeet.conformer import Conformer
 from rtslu.recognize.parakeet.decoder import build_decoder
-from rtslu.recognize.parakeet.folder import DECODER, GRAPH, WEIGHTS, write_manifest
+from rtslu.recognize.parakeet.folder import DECODER, LOWER, UPPER, WEIGHTS, write_manifest
 from rtslu.storage import atomic_path
 
 
@@ -24,8 +24,9 @@ def convert(source: Path, tokenizer: Path, folder: Path, revision: str) -> None:
         english_pieces(json.loads(tokenizer.read_bytes())["model"]["vocab"]),
     )
     with atomic_path(folder / WEIGHTS) as draft, draft.open("wb") as weights:
-        encoder = Conformer(checkpoint, GraphBuilder(weights, WEIGHTS)).build()
-    for name, model in ((GRAPH, encoder), (DECODER, build_decoder(checkpoint, list(pieces)))):
+        lower = Conformer(checkpoint, GraphBuilder(weights, WEIGHTS)).lower()
+        upper = Conformer(checkpoint, GraphBuilder(weights, WEIGHTS)).upper()
+    for name, model in ((LOWER, lower), (UPPER, upper), (DECODER, build_decoder(checkpoint, list(pieces)))):
         with atomic_path(folder / name) as draft:
             draft.write_bytes(model.SerializeToString())
     write_manifest(folder, revision, tuple(pieces.values()))

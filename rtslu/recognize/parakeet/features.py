@@ -19,18 +19,24 @@ def log_mel(samples: NDArray[np.float32], bins: int) -> NDArray[np.float32]:
     emphasised = np.append(samples[0], samples[1:] - _PREEMPHASIS * samples[:-1])
     windows = sliding_window_view(np.pad(emphasised, _WINDOW // 2), _WINDOW)[::HOP][: len(samples) // HOP]
     power = np.abs(np.fft.rfft(windows * np.hanning(_WINDOW), _FFT)) ** 2
+    places, weights, starts = _mel_filters(bins)
     # Not `@`: it wakes the BLAS threads, which then spin on the cores that the network needs.
-    logs = np.log(np.einsum("tf,mf->tm", power, _mel_filters(bins)) + _LOG_FLOOR)
+    logs = np.log(np.add.reduceat(power[:, places] * weights, starts, axis=1) + _LOG_FLOOR)
     normalised: NDArray[np.float64] = (logs - logs.mean(axis=0)) / (logs.std(axis=0, ddof=1) + 1e-5)
     return normalised.astype(np.float32)
 
 
 @cache
-def _mel_filters(bins: int) -> NDArray[np.float64]:
-    """Triangles of equal area on Slaney's scale, which is linear up to 1 kHz (15 mel), then logarithmic."""
+def _mel_filters(bins: int) -> tuple[NDArray[np.intp], NDArray[np.float64], NDArray[np.intp]]:
+    """Triangles of equal area on Slaney's scale, which is linear up to 1 kHz (15 mel), then logarithmic.
+
+    They come end to end: the frequencies under them, their heights there, and where each triangle starts.
+    """
     step = np.log(6.4) / 27
     mels = np.linspace(0, 15 + np.log(SAMPLE_RATE / 2 / 1000) / step, bins + 2)
     edges = np.where(mels < 15, mels * 1000 / 15, 1000 * np.exp((mels - 15) * step))
     hertz = np.fft.rfftfreq(_FFT, 1 / SAMPLE_RATE)
     corners = sliding_window_view(edges, 3)
-    return np.array([np.interp(hertz, at, (0, 2 / (at[2] - at[0]), 0)) for at in corners])
+    filters = np.array([np.interp(hertz, at, (0, 2 / (at[2] - at[0]), 0)) for at in corners])
+    rows, places = filters.nonzero()
+    return places, filters[rows, places], np.searchsorted(rows, np.arange(bins))

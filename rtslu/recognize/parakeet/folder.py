@@ -10,14 +10,14 @@ from rtslu.recognize.neural.acoustic import ModelCard
 from rtslu.storage import write_text
 
 MEL_BINS, ENCODING = 128, 640
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 # The version is in the names, so that two releases of rtslu can share a folder.
 STEM = f"parakeet-v{FORMAT_VERSION}"
 MANIFEST = f"{STEM}.json"
-GRAPH = f"{STEM}.onnx"
+LOWER, UPPER = f"{STEM}.lower.onnx", f"{STEM}.upper.onnx"
 WEIGHTS = f"{STEM}.weights"
 DECODER = f"{STEM}.decoder.onnx"
-FILES = (GRAPH, WEIGHTS, DECODER)
+FILES = (LOWER, UPPER, WEIGHTS, DECODER)
 
 
 @dataclass(frozen=True)
