@@ -32,6 +32,11 @@ class Vad:
         self._skipped: deque[Samples] = deque(maxlen=REPLAY_FRAMES)
         self._silero.reset()
 
+    @property
+    def is_faint(self) -> bool:
+        """Whether it is far from sure of the last frame."""
+        return self.probability < SURE_PROBABILITY
+
     def forget(self) -> None:
         """A frame was left out. Unlike `reset`, this costs nothing when it is called for each of many."""
         if self._skipped or self._open_frames or self._speaking:

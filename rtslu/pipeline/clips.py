@@ -28,7 +28,7 @@ def cut_turn(samples: Samples, vad: Vad | None = None, with_tail: bool = True) -
     taker = TurnTaker()
     frames = np.pad(samples, (0, -len(samples) % FRAME_SAMPLES)).reshape(-1, FRAME_SAMPLES)
     for count, frame in enumerate(frames, 1):
-        taker.hear(Moment(frame, vad.is_speech(frame), count * FRAME_SAMPLES))
+        taker.hear(Moment(frame, vad.is_speech(frame), count * FRAME_SAMPLES, vad.is_faint))
         if taker.turn and taker.turn.too_long:
             return "too-long"
         if taker.turn and taker.turn.silence == TAIL and with_tail:

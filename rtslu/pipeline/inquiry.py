@@ -28,7 +28,7 @@ _STREAM_FRAMES = 3
 _WINDOW_FRAMES = samples_in(1536) // FRAME_SAMPLES  # Searched for urgent commands, every _PROBE_FRAMES.
 _PROBE_FRAMES = samples_in(128) // FRAME_SAMPLES
 # A head start saves nothing in a shorter turn. Each step costs as much as a second of speech, however short.
-_ANTICIPATED_FRAMES, _ANTICIPATION_STEP = (samples_in(one) // FRAME_SAMPLES for one in (1440, 480))
+ANTICIPATED_FRAMES, ANTICIPATION_STEP = (samples_in(one) // FRAME_SAMPLES for one in (1440, 480))
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class Inquiry:
         self._streaming: asyncio.Task[None] | None = None
         self._anticipating: asyncio.Task[None] | None = None
         self._streamed = self._probed = 0
-        self._anticipate_at = _ANTICIPATED_FRAMES
+        self._anticipate_at = ANTICIPATED_FRAMES
         self._suspicious = False
 
     def stream(self) -> None:
@@ -78,7 +78,7 @@ class Inquiry:
         worker = self._session.engines.workers[-1]
         due = len(self.turn.frames) >= self._anticipate_at and not is_running(self._anticipating)
         if due and worker.spec.anticipates and self._loaded.spotter is None:
-            self._anticipate_at = len(self.turn.frames) + _ANTICIPATION_STEP
+            self._anticipate_at = len(self.turn.frames) + ANTICIPATION_STEP
             self._anticipating = self._spawn(self._anticipate(worker))
 
     @property

@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from rtslu.audio.sources import AudioSource, Chunk, NoAudio, Samples, level_db
-from rtslu.audio.vad import FRAME_SAMPLES, SURE_PROBABILITY, Vad
+from rtslu.audio.vad import FRAME_SAMPLES, Vad
 from rtslu.frames import Context, Result, Situation, Value
 from rtslu.hypotheses import Recognition
 from rtslu.pipeline.controls import Deafness, Lapsing
@@ -239,9 +239,7 @@ class Listener:
             speech = self._vad.is_speech(frame)
             if self._floor.background.active:
                 speech = self._floor.background.is_foreground(speech, level)
-            await self._floor.hear(
-                Moment(frame, speech, self._position, self._vad.probability < SURE_PROBABILITY), chunk.arrived
-            )
+            await self._floor.hear(Moment(frame, speech, self._position, self._vad.is_faint), chunk.arrived)
 
     def _report(self) -> None:
         if self._started:

@@ -15,7 +15,7 @@ def samples_in(milliseconds: float) -> int:
 MAX_TURN_SECONDS = 20
 ONSET = samples_in(96)  # A click is shorter, and a bare "no" is longer.
 RESUMPTION = samples_in(64)
-PAUSE = samples_in(64)  # The engines are asked this far into a silence, and hear no more of it.
+PAUSE = samples_in(64)  # The engines are asked this far into a lull, and hear no more of it.
 # Covers the VAD's late onset. It is also all that is kept of the rest of a long pause.
 PRE_ROLL = samples_in(480)
 # Speech that resumes sooner than this joins an undecided turn, whatever the engines would have said.
@@ -54,7 +54,7 @@ class Turn:
 
     @property
     def paused(self) -> bool:
-        return self.silence >= PAUSE
+        return self.silence > 0 and self.lull >= PAUSE
 
     @property
     def too_long(self) -> bool:

@@ -9,12 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from rtslu.audio.sources import SAMPLE_RATE, Samples
-from rtslu.audio.vad import FRAME_SAMPLES, SURE_PROBABILITY, Vad
+from rtslu.audio.vad import FRAME_SAMPLES, Vad
 from rtslu.corpus import Utterance
 from rtslu.domain.languages import language_of
 from rtslu.frames import Situation, meaning_of
 from rtslu.pipeline.closing import UNFINISHED_MS, is_unfinished, silence_needed_ms
-from rtslu.pipeline.turns import PAUSE, Moment, TurnTaker
+from rtslu.pipeline.inquiry import ANTICIPATED_FRAMES, ANTICIPATION_STEP
+from rtslu.pipeline.turns import Moment, TurnTaker
 from rtslu.recognize.neural.beam import BLANK, search
 from rtslu.recognize.neural.graph import Graph
 from rtslu.recognize.neural.languages import OpenLanguage
@@ -38,6 +39,7 @@ class Pause(NamedTuple):
     credit: float  # Of the faint end.
     needed: float
     lasted: float
+    asked: float  # Into the silence.
     model: float
     searches: float
     selection: float
@@ -45,7 +47,7 @@ class Pause(NamedTuple):
 
     def waited(self, scale: float) -> float:
         return max(
-            scale * self.needed - self.credit, PAUSE * MS + self.model + self.searches + self.selection
+            scale * self.needed - self.credit, self.asked + self.model + self.searches + self.selection
         )
 
 
@@ -56,22 +58,28 @@ class Replay:
 
     def pauses(self, order: Utterance, audio: Samples) -> list[Pause]:
         """The last is the one after the order."""
-        taker, pauses = TurnTaker(), []
+        taker, pauses, judged = TurnTaker(), [], None
         self._vad.reset()
         for count, frame in enumerate(
             audio[: -(len(audio) % FRAME_SAMPLES) or None].reshape(-1, FRAME_SAMPLES), 1
         ):
             speech = self._vad.is_speech(frame)
-            taker.hear(Moment(frame, speech, count * FRAME_SAMPLES, self._vad.probability < SURE_PROBABILITY))
-            if (turn := taker.turn) and turn.silence == PAUSE:
+            taker.hear(Moment(frame, speech, count * FRAME_SAMPLES, self._vad.is_faint))
+            if (turn := taker.turn) and turn.paused and turn.end != judged:
+                judged = turn.end
                 pauses.append(self._judge(order, turn))
             if turn and turn.paused and not taker.may_resume:
                 pauses[-1] = pauses[-1]._replace(lasted=turn.silence * MS)
         return pauses
 
     def _judge(self, order: Utterance, turn: object) -> Pause:
+        head_start = {}
+        for count in range(
+            ANTICIPATED_FRAMES, len(turn.frames) - turn.silence // FRAME_SAMPLES + 1, ANTICIPATION_STEP
+        ):
+            head_start = self.model.advance(turn.audio[: count * FRAME_SAMPLES], head_start)
         grammar, began = self._interpreter.grammar, time.perf_counter()
-        frames = self.model.listen(turn.audio)
+        frames = self.model.complete(turn.audio, head_start) if head_start else self.model.listen(turn.audio)
         passed = time.perf_counter()
         heard = self._searches.recognize(turn.audio, frames, {})
         searched = time.perf_counter()
@@ -86,9 +94,8 @@ class Replay:
             turn.end * MS - 1000 * order.speech[1],
             meaning_of(result.frames) == meaning_of(order.frames),
         )
-        return Pause(
-            late, (turn.lull - turn.silence) * MS, needed, 0, *(1000 * one for one in times), is_right
-        )
+        credit, asked = (turn.lull - turn.silence) * MS, turn.silence * MS
+        return Pause(late, credit, needed, 0, asked, *(1000 * one for one in times), is_right)
 
 
 def closing(pauses: list[Pause], scale: float = 1) -> Pause:
@@ -123,7 +130,7 @@ def main() -> None:
         clips(args.data / "barista" / f"{args.split}.jsonl"),
     )
     turns = [replay.pauses(*case) for case in staged(args.data, orders)]
-    for name in ("late", "model", "searches", "selection"):
+    for name in ("late", "asked", "model", "searches", "selection"):
         print(f"{name}: median {median(getattr(closing(pauses), name) for pauses in turns):.0f} ms")
     needs = [closing(pauses).needed for pauses in turns]
     print("silence needed:", {needed: needs.count(needed) for needed in sorted(set(needs))})

@@ -20,14 +20,17 @@ _MIN_SAMPLES = SAMPLE_RATE * 80 // 1000
 _FLOOR = -1000.0  # Half floats overflow, and a masked output may be minus infinity.
 
 
-def open_session(graph: Path | bytes, threads: int | None) -> onnxruntime.InferenceSession:
+def open_session(
+    graph: Path | bytes, threads: int | None, is_small: bool = False
+) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads or min(len(os.sched_getaffinity(0)), _MAX_THREADS)
-    # A spinning thread would take its core from the other engine.
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.intra_op_num_threads = min(threads or _MAX_THREADS, len(os.sched_getaffinity(0)))
+    # Spinning takes a core from the other engine, but a small graph's steps end before a thread wakes.
+    options.add_session_config_entry("session.intra_op.allow_spinning", str(int(is_small)))
+    options.add_session_config_entry("session.force_spinning_stop", "1")
     # A plan is kept for each input length, and no two turns have the same.
     options.enable_mem_pattern = False
-    options.enable_cpu_mem_arena = False  # It would hold on to all that the longest turn needed.
+    options.enable_cpu_mem_arena = is_small  # It holds on to all that the longest turn needed.
     options.log_severity_level = 4  # A cancelled pass would be logged as an error.
     return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
 
