@@ -107,6 +107,7 @@ class Inquiry:
         self.asking = None
         if self.opinion and not self.opinion.urgent:
             self.opinion = None
+            self._anticipate_at = ANTICIPATED_FRAMES  # That answer used the head start up.
 
     def close(self) -> None:
         for task in (self.asking, self.probing, self._streaming, self._anticipating):

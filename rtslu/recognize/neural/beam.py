@@ -3,8 +3,10 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from math import exp, inf, log1p
+from threading import Event
 from typing import Any, NamedTuple, Protocol
 
+from rtslu.recognize.engine import Cancelled
 from rtslu.recognize.neural.graph import Graph, Node
 
 BLANK = -1
@@ -77,10 +79,10 @@ _Key = tuple[Node, int, str]  # With the piece that may repeat, and the text.
 _Paths = dict[_Key, tuple[float, Move | None]]
 
 
-def search(graph: Graph, reader: Reader, beam: Beam) -> list[Path]:
+def search(graph: Graph, reader: Reader, beam: Beam, unwanted: Event | None = None) -> list[Path]:
     """Distinct sentences, whole or only begun, best first."""
     best: dict[tuple[str, bool], Path] = {}
-    for (node, _, text), (score, move) in _Search(graph, reader, beam).run().items():
+    for (node, _, text), (score, move) in _Search(graph, reader, beam).run(unwanted).items():
         for cost, added, whole in graph.endings(node):
             key = (text + added).strip(), whole
             if key not in best or score - cost > best[key].score:
@@ -95,10 +97,12 @@ class _Search:
         self._waiting: list[_Paths] = [{} for _ in range(reader.frames + 1)]
         self._best = [-inf] * (reader.frames + 1)
 
-    def run(self) -> _Paths:
+    def run(self, unwanted: Event | None) -> _Paths:
         for node, cost, text in self._graph.start():
             self._add(0, (node, BLANK, text), -cost, None)
         for frame in range(self._reader.frames):
+            if unwanted and unwanted.is_set():
+                raise Cancelled
             floor = max(self._best[frame : frame + 5]) - self._beam.depth
             for _ in range(_PIECES_PER_FRAME):
                 paths, self._waiting[frame] = _pruned(self._waiting[frame], floor, self._beam.width), {}

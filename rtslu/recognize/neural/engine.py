@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from pathlib import Path
+from threading import Event
 
 from rtslu.frames import Context
 from rtslu.hypotheses import Recognition
@@ -21,6 +22,7 @@ class NeuralEngine(Gathering):
         super().__init__()
         self._rescore = load_rescorer(lm) if lm else None
         self._model = open_model()
+        self._unwanted = Event()
         self._searches: Searches | None = None
 
     def configure(self, setup: Setup) -> list[str]:
@@ -40,11 +42,12 @@ class NeuralEngine(Gathering):
 
     def recognize(self, quick: bool = False) -> list[Recognition]:
         self._model.resume()
+        self._unwanted.clear()
         audio = self.audio
         if self._head_start and isinstance(self._model, Anticipating):
             frames = self._model.complete(audio, self._head_start)
-            self._head_start = {}  # A second hearing is for doubts, and takes no short cut.
             heard = self._prepared().recognize(audio, frames, self.context, quick)
+            self._head_start = {}  # A second hearing is for doubts, and takes no short cut.
             if not any(_REPEATABLE.search(one.hypotheses[0].text) for one in heard if one.hypotheses):
                 return heard
         try:
@@ -54,8 +57,9 @@ class NeuralEngine(Gathering):
 
     def cancel(self) -> None:
         self._model.cancel()
+        self._unwanted.set()
 
     def _prepared(self) -> Searches:
         if not self._searches or self._searches.card != self._model.card:
-            self._searches = Searches(self._setup, self._model.card, self._rescore)
+            self._searches = Searches(self._setup, self._model.card, self._rescore, self._unwanted)
         return self._searches

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from threading import Event
 
 from rtslu.audio.noise import noisiness
 from rtslu.audio.sources import SAMPLE_RATE, Samples
@@ -42,7 +43,11 @@ Rescorer = Callable[[str], float]
 
 
 class Searches:
-    def __init__(self, setup: Setup, card: ModelCard, rescore: Rescorer | None = None) -> None:
+    def __init__(
+        self, setup: Setup, card: ModelCard, rescore: Rescorer | None = None, unwanted: Event | None = None
+    ) -> None:
+        """While `unwanted` is set, `recognize` raises Cancelled."""
+        self._unwanted = unwanted
         grammar, trigram = setup.grammar, setup.trigram
         grammar.domain.require_speaker(card.languages, "the neural engine's model")
         self.card, self._grammar, self._pieces, self._rescore = card, grammar, card.pieces, rescore
@@ -98,7 +103,8 @@ class Searches:
         )
         if self._transducer:
             paths = (
-                _discounted(path) if is_filler(path.text) else path for path in search(graph, reader, beam)
+                _discounted(path) if is_filler(path.text) else path
+                for path in search(graph, reader, beam, self._unwanted)
             )
             return sorted(paths, key=lambda path: -path.score)
         # The settings are for frames of 80 ms. Shorter ones hold shorter pieces, and more blanks.
@@ -111,7 +117,7 @@ class Searches:
             piece_bonus=0,
             free_cost=beam.free_cost * scale**0.5,
         )
-        return search(graph, reader, beam)
+        return search(graph, reader, beam, self._unwanted)
 
     def _part(self, grammar: Grammar) -> Graph:
         graph = self._parts.pop(grammar, None)
