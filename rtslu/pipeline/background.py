@@ -3,15 +3,23 @@
 from collections import deque
 from statistics import median
 
+import numpy as np
+
 from rtslu.audio.vad import FRAME_SAMPLES
 from rtslu.pipeline.turns import PRE_ROLL, Moment, Turn
 
 # In frames of the VAD.
 _BLOCK, _BLOCKS = 16, 24
-_HANGOVER = 8  # A word's edges are quieter than its vowel.
+_SYLLABLE = 8
+# A word's edges are quieter than its vowel. If a voice barely stands out, whole words sink below the ceiling.
+_HANGOVERS, _PROMINENCES_DB = (40, _SYLLABLE), (8, 16)
 _RELEASE = 48
 _LEAD_IN, _LULL = 48, 48
 _MARGIN_DB = 3.0
+
+
+def _hangover(prominence_db: float) -> int:
+    return round(float(np.interp(prominence_db, _PROMINENCES_DB, _HANGOVERS)))
 
 
 class Background:
@@ -19,14 +27,17 @@ class Background:
         self.active = False
         self._peaks: deque[float] = deque(maxlen=_BLOCKS)
         self._block: list[float] = []
-        self._ceiling_db = 0.0
+        self._ceiling_db = self._voice_db = 0.0
         self._loud_frames = self._silent_frames = 0
 
     def is_foreground(self, speech: bool, level_db: float) -> bool:
         """Give it every frame while it is active."""
         self._silent_frames = 0 if speech else self._silent_frames + 1
         self.active = self._silent_frames < _RELEASE
-        self._loud_frames = _HANGOVER if level_db > self._ceiling_db else max(self._loud_frames - 1, 0)
+        self._loud_frames = max(self._loud_frames - 1, 0)
+        if level_db > self._ceiling_db:
+            self._voice_db = max(self._voice_db, level_db) if self._loud_frames else level_db
+            self._loud_frames = _hangover(self._voice_db - self._ceiling_db)
         self._learn(level_db)
         return speech and self._loud_frames > 0
 
@@ -39,17 +50,17 @@ class Background:
     def rescue(self, turn: Turn) -> Turn | None:
         """The loud middle of a turn that began, and goes on, as quieter speech: the background."""
         levels = turn.levels
-        if len(levels) < _LEAD_IN + _LULL + _HANGOVER or len(levels) % _HANGOVER:
+        if len(levels) < _LEAD_IN + _LULL + _SYLLABLE or len(levels) % _SYLLABLE:
             return None
         ceiling = max(levels[:_LEAD_IN]) + _MARGIN_DB
         loud = [index for index, level in enumerate(levels) if level > ceiling]
         if (
-            len(loud) < _HANGOVER // 2
+            len(loud) < _SYLLABLE // 2
             or loud[-1] >= len(levels) - _LULL
             or max(levels) < ceiling + _MARGIN_DB
         ):
             return None
-        first, last = loud[0] - PRE_ROLL // FRAME_SAMPLES, loud[-1] + _HANGOVER
+        first, last = loud[0] - PRE_ROLL // FRAME_SAMPLES, loud[-1] + _hangover(max(levels) - ceiling)
         self.establish(levels[:first] + levels[last:])
         now = turn.end + turn.silence
         end = now - (len(levels) - last) * FRAME_SAMPLES
