@@ -81,7 +81,7 @@ class Floor:
         try:
             while (current := self._open) and self._counts(current):
                 self._taker.keep_tail()
-                if not current.inquiry.asking or current.asked_at != current.inquiry.turn.end:
+                if not current.inquiry.asking or current.asked_at != current.inquiry.turn.last_word:
                     self._ask(current)
                 await self._answered(current)
                 self._review()
@@ -155,13 +155,13 @@ class Floor:
                 inquiry.probe(at_pause=True)
             return
         self._announce(current)
-        if not turn.paused:
+        if not turn.paused and not (turn.fading and self._is_paced(current)):
             inquiry.withdraw()
             current.asked_at = -1
             inquiry.stream()
-            if not turn.silence and self._is_paced(current):
+            if self._is_paced(current):
                 inquiry.anticipate()
-        elif current.asked_at != turn.end:
+        elif current.asked_at != turn.last_word:
             current.looked_twice = False
             self._ask(current)
         elif turn.silence == TAIL and not (inquiry.opinion and not inquiry.opinion.doubtful):
@@ -197,7 +197,7 @@ class Floor:
         )
 
     def _ask(self, current: _Open) -> None:
-        current.asked_at = current.inquiry.turn.end
+        current.asked_at = current.inquiry.turn.last_word
         current.inquiry.ask(current.last_speech if self._is_paced(current) else None)
 
     @staticmethod
@@ -226,7 +226,7 @@ class Floor:
             if turn.silence >= TAIL:
                 current.looked_twice = True
                 self._ask(current)
-        elif turn.lull >= opinion.silence and not self.talking and not self._taker.may_resume:
+        elif turn.paused and turn.lull >= opinion.silence and not (self.talking or self._taker.may_resume):
             self._settle(current, opinion)
 
     def _raise_alarm(self, current: _Open, opinion: Opinion) -> None:

@@ -15,7 +15,7 @@ def samples_in(milliseconds: float) -> int:
 MAX_TURN_SECONDS = 20
 ONSET = samples_in(96)  # A click is shorter, and a bare "no" is longer.
 RESUMPTION = samples_in(64)
-PAUSE = samples_in(64)  # The engines are asked this far into a lull, and hear no more of it.
+PAUSE = samples_in(64)  # The engines hear no more of a lull than this.
 # Covers the VAD's late onset. It is also all that is kept of the rest of a long pause.
 PRE_ROLL = samples_in(480)
 # Speech that resumes sooner than this joins an undecided turn, whatever the engines would have said.
@@ -55,6 +55,16 @@ class Turn:
     @property
     def paused(self) -> bool:
         return self.silence > 0 and self.lull >= PAUSE
+
+    @property
+    def fading(self) -> bool:
+        """Whether it seems to be ending. The VAD takes some frames more to be sure."""
+        return self.lull > 0 and self.faint <= _MAX_FAINT
+
+    @property
+    def last_word(self) -> int:
+        """Where that ended. A faint end that is soon over adds no word."""
+        return self.end - self.faint if self.faint <= _MAX_FAINT else self.end
 
     @property
     def too_long(self) -> bool:

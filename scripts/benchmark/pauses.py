@@ -39,7 +39,7 @@ class Pause(NamedTuple):
     credit: float  # Of the faint end.
     needed: float
     lasted: float
-    asked: float  # Into the silence.
+    asked: float  # From the VAD's end of speech.
     model: float
     searches: float
     selection: float
@@ -58,30 +58,31 @@ class Replay:
 
     def pauses(self, order: Utterance, audio: Samples) -> list[Pause]:
         """The last is the one after the order."""
-        taker, pauses, judged = TurnTaker(), [], None
+        taker, pauses, asked, judged = TurnTaker(), [], None, None
         self._vad.reset()
         for count, frame in enumerate(
             audio[: -(len(audio) % FRAME_SAMPLES) or None].reshape(-1, FRAME_SAMPLES), 1
         ):
             speech = self._vad.is_speech(frame)
             taker.hear(Moment(frame, speech, count * FRAME_SAMPLES, self._vad.is_faint))
-            if (turn := taker.turn) and turn.paused and turn.end != judged:
+            if (turn := taker.turn) and (turn.paused or turn.fading) and turn.last_word != asked:
+                asked, audio_then = turn.last_word, turn.audio
+                asked_at = count * FRAME_SAMPLES
+            if turn and turn.paused and turn.end != judged:
                 judged = turn.end
-                pauses.append(self._judge(order, turn))
+                pauses.append(self._judge(order, turn, audio_then, asked_at))
             if turn and turn.paused and not taker.may_resume:
                 pauses[-1] = pauses[-1]._replace(lasted=turn.silence * MS)
         return pauses
 
-    def _judge(self, order: Utterance, turn: object) -> Pause:
+    def _judge(self, order: Utterance, turn: object, audio: Samples, asked_at: int) -> Pause:
         head_start = {}
-        for count in range(
-            ANTICIPATED_FRAMES, len(turn.frames) - turn.silence // FRAME_SAMPLES + 1, ANTICIPATION_STEP
-        ):
-            head_start = self.model.advance(turn.audio[: count * FRAME_SAMPLES], head_start)
+        for count in range(ANTICIPATED_FRAMES, len(audio) // FRAME_SAMPLES, ANTICIPATION_STEP):
+            head_start = self.model.advance(audio[: count * FRAME_SAMPLES], head_start)
         grammar, began = self._interpreter.grammar, time.perf_counter()
-        frames = self.model.complete(turn.audio, head_start) if head_start else self.model.listen(turn.audio)
+        frames = self.model.complete(audio, head_start) if head_start else self.model.listen(audio)
         passed = time.perf_counter()
-        heard = self._searches.recognize(turn.audio, frames, {})
+        heard = self._searches.recognize(audio, frames, {})
         searched = time.perf_counter()
         result = self._interpreter.decide(heard, Situation())
         needed = (
@@ -94,7 +95,7 @@ class Replay:
             turn.end * MS - 1000 * order.speech[1],
             meaning_of(result.frames) == meaning_of(order.frames),
         )
-        credit, asked = (turn.lull - turn.silence) * MS, turn.silence * MS
+        credit, asked = (turn.lull - turn.silence) * MS, (asked_at - turn.end) * MS
         return Pause(late, credit, needed, 0, asked, *(1000 * one for one in times), is_right)
 
 
