@@ -8,6 +8,7 @@ import pytest
 import rtslu
 from rtslu.domain.load import grammar_from_text
 from rtslu.frames import describe_frames
+from rtslu.pipeline.background import Background
 from rtslu.pipeline.closing import silence_needed_ms
 from rtslu.select.interpreter import untrained_interpreter
 from scripts.speech import noise, voices
@@ -75,6 +76,22 @@ def test_speech_that_never_ends_is_too_long(say):
 def test_commands_are_heard_over_babble_that_never_stops(say):
     speech = say(4, ORDER, 6, "show me the menu", 25, ORDER, 3)
     assert commands("coffee", noise.mix(speech, noise.babble(50), 13)) == [LATTE, "showMenu", LATTE]
+
+
+@pytest.mark.parametrize(("voice_db", "is_held"), [(-24, True), (-8, False)])
+def test_a_voice_that_barely_stands_out_keeps_the_floor_through_a_quiet_second(voice_db, is_held):
+    crowd = Background()
+    crowd.establish([-30.0] * 200)
+    assert not crowd.is_foreground(True, -30)
+    counted = [crowd.is_foreground(True, level) for level in [voice_db] * 10 + [-30] * 60]
+    assert all(counted[:15]) and counted[41] == is_held and not counted[-1]
+
+
+def test_a_live_turn_with_a_pause_is_understood_as_its_recording_is(say):
+    audio = say("can I get a large,", 0.5, "latte with soy milk")
+    blocks = np.array_split(audio, len(audio) // 512)
+    paced = (step for block in blocks for step in (lambda _: asyncio.sleep(0.03), block))
+    assert heard("coffee", *paced) == heard("coffee", audio) == [f'{LATTE} milk="soy milk"']
 
 
 def test_noise_and_other_speech_give_no_command(say):

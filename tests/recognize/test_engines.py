@@ -67,6 +67,30 @@ def test_the_same_audio_gives_the_same_answer_whatever_came_before(engine, speak
     )
 
 
+def anticipated(engine, audio):
+    engine.begin({})
+    for count, chunk in enumerate(np.array_split(audio, len(audio) // 8000)):
+        if count > 2:
+            engine.anticipate()
+        engine.feed(chunk)
+    return {one.name.partition("/")[2]: one for one in engine.recognize()}
+
+
+def test_a_head_start_gives_the_same_words_and_a_second_hearing_does_without_it(speak):
+    engine, audio = NeuralEngine(partial(open_model, None)), speak("can I get a large coffee with soy milk")
+    configure(engine, load_grammar("coffee"))
+    whole, early = recognize(engine, audio), anticipated(engine, audio)
+    assert early != whole
+    assert all(early[name].hypotheses[0].text == heard.hypotheses[0].text for name, heard in whole.items())
+    assert engine.recognize() == list(whole.values())
+
+
+def test_digits_are_heard_without_the_head_start(speak):
+    engine, audio = NeuralEngine(partial(open_model, None)), speak("my number is four one two, two six eight")
+    configure(engine, load_grammar("coffee"))
+    assert anticipated(engine, audio) == recognize(engine, audio)
+
+
 def test_a_context_narrows_the_search(engine, speak):
     configure(engine, load_grammar("coffee"))
     assert recognize(engine, speak("yes"), {"ask": "confirm"})["grammar"].hypotheses[0].text == "yes"
