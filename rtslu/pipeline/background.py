@@ -18,8 +18,9 @@ _LEAD_IN, _LULL = 48, 48
 _MARGIN_DB = 3.0
 
 
-def _hangover(prominence_db: float) -> int:
-    return round(float(np.interp(prominence_db, _PROMINENCES_DB, _HANGOVERS)))
+def _hangover(loud_frames: int, prominence_db: float) -> int:
+    """A frame or two may be the background's own peak, which must not hold a turn open."""
+    return min(_SYLLABLE * loud_frames, round(float(np.interp(prominence_db, _PROMINENCES_DB, _HANGOVERS))))
 
 
 class Background:
@@ -27,7 +28,8 @@ class Background:
         self.active = False
         self._peaks: deque[float] = deque(maxlen=_BLOCKS)
         self._block: list[float] = []
-        self._ceiling_db = self._voice_db = 0.0
+        self._ceiling_db = 0.0
+        self._voice = 0, 0.0  # Its frames above the ceiling, and by how much at most.
         self._loud_frames = self._silent_frames = 0
 
     def is_foreground(self, speech: bool, level_db: float) -> bool:
@@ -36,8 +38,9 @@ class Background:
         self.active = self._silent_frames < _RELEASE
         self._loud_frames = max(self._loud_frames - 1, 0)
         if level_db > self._ceiling_db:
-            self._voice_db = max(self._voice_db, level_db) if self._loud_frames else level_db
-            self._loud_frames = _hangover(self._voice_db - self._ceiling_db)
+            count, loudest = self._voice if self._loud_frames else (0, 0.0)
+            self._voice = count + 1, max(loudest, level_db - self._ceiling_db)
+            self._loud_frames = _hangover(*self._voice)
         self._learn(level_db)
         return speech and self._loud_frames > 0
 
@@ -60,7 +63,10 @@ class Background:
             or max(levels) < ceiling + _MARGIN_DB
         ):
             return None
-        first, last = loud[0] - PRE_ROLL // FRAME_SAMPLES, loud[-1] + _hangover(max(levels) - ceiling)
+        first, last = (
+            loud[0] - PRE_ROLL // FRAME_SAMPLES,
+            loud[-1] + _hangover(len(loud), max(levels) - ceiling),
+        )
         self.establish(levels[:first] + levels[last:])
         now = turn.end + turn.silence
         end = now - (len(levels) - last) * FRAME_SAMPLES

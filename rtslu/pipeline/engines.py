@@ -115,8 +115,16 @@ class Engines:
 class Round:
     """One question to every engine. Use it with `async with`, which withdraws what is unanswered."""
 
-    def __init__(self, engines: Engines, take: Take, deadline: float | None, eager: bool = True) -> None:
-        """Unless `eager`, only the most accurate engine is asked before `all`."""
+    def __init__(
+        self,
+        engines: Engines,
+        take: Take,
+        deadline: float | None,
+        eager: bool = True,
+        paused: asyncio.Event | None = None,
+    ) -> None:
+        """Only the most accurate engine is asked before `paused` is set or, unless `eager`, before `all`."""
+        self._paused = paused
         self._engines, self._take, self._deadline = engines, take, deadline
         self._asked = time.monotonic()
         self.moments = {"asked": self._asked} | ({} if deadline is None else {"deadline": deadline})
@@ -169,6 +177,8 @@ class Round:
         }
 
     async def _ask(self, worker: Supervisor) -> list[Recognition]:
+        if self._paused and worker is not self._engines.workers[-1]:
+            await self._paused.wait()
         for _ in range(2):
             with suppress(WorkerGone, TimeoutError):
                 if self._deadline is None or not self._engines.alive:

@@ -155,7 +155,7 @@ class Floor:
                 inquiry.probe(at_pause=True)
             return
         self._announce(current)
-        if not turn.paused and not (turn.fading and self._is_paced(current)):
+        if not turn.paused and not (turn.fading and inquiry.may_ask_early and self._is_paced(current)):
             inquiry.withdraw()
             current.asked_at = -1
             inquiry.stream()
@@ -199,9 +199,12 @@ class Floor:
     def _ask(self, current: _Open) -> None:
         current.asked_at = current.inquiry.turn.last_word
         current.inquiry.ask(current.last_speech if self._is_paced(current) else None)
+        if current.inquiry.turn.paused:
+            current.inquiry.paused.set()
 
     @staticmethod
     async def _answered(current: _Open) -> None:
+        current.inquiry.paused.set()
         if asking := current.inquiry.asking:
             await asyncio.wait([asking])
             if not asking.cancelled():
@@ -212,6 +215,10 @@ class Floor:
         if current is None:
             return
         inquiry, turn, opinion = current.inquiry, current.inquiry.turn, current.inquiry.opinion
+        if turn.paused:
+            inquiry.paused.set()
+        if inquiry.asking and not inquiry.paused.is_set():  # What faded may yet be half of "stopwatch".
+            return
         if opinion and opinion.urgent:
             self._raise_alarm(current, opinion)
         elif not self._counts(current):
@@ -226,7 +233,7 @@ class Floor:
             if turn.silence >= TAIL:
                 current.looked_twice = True
                 self._ask(current)
-        elif turn.paused and turn.lull >= opinion.silence and not (self.talking or self._taker.may_resume):
+        elif turn.lull >= opinion.silence and not self.talking and not self._taker.may_resume:
             self._settle(current, opinion)
 
     def _raise_alarm(self, current: _Open, opinion: Opinion) -> None:

@@ -56,6 +56,7 @@ class Inquiry:
         self.moments: dict[str, float] = {}  # Of the last round, by time.monotonic().
         self.asking: asyncio.Task[None] | None = None
         self.probing: asyncio.Task[None] | None = None
+        self.paused = asyncio.Event()  # Once a streaming engine has been asked, it must start the turn again.
         self._session, self._loaded = session, session.loaded
         self._spawn, self._on_news = spawn, on_news
         self._take = Take(situation.context, turn.frames)
@@ -82,6 +83,12 @@ class Inquiry:
             self._anticipating = self._spawn(self._anticipate(worker))
 
     @property
+    def may_ask_early(self) -> bool:
+        """A question must be cheap to withdraw, and must not keep the probes from a long turn."""
+        is_short = len(self.turn.frames) <= _WINDOW_FRAMES
+        return self._session.engines.workers[-1].spec.anticipates and (is_short or not self._loaded.spotter)
+
+    @property
     def probe_due(self) -> bool:
         return self._loaded.spotter is not None and len(self.turn.frames) >= self._probed + _PROBE_FRAMES
 
@@ -105,7 +112,8 @@ class Inquiry:
         if self.asking:
             self.asking.cancel()
         self.asking = None
-        if self.opinion and not self.opinion.urgent:
+        self.paused.clear()
+        if self.opinion:
             self.opinion = None
             self._anticipate_at = ANTICIPATED_FRAMES  # That answer used the head start up.
 
@@ -158,7 +166,8 @@ class Inquiry:
 
     async def _ask(self, last_speech: float | None) -> None:
         engines = self._session.engines
-        async with Round(engines, self._take, await engines.deadline(self._take, last_speech)) as asking:
+        deadline = await engines.deadline(self._take, last_speech)
+        async with Round(engines, self._take, deadline, paused=self.paused) as asking:
             self.moments = asking.moments
             if alarm := self._spot(await asking.most_accurate(), from_start=True):
                 self._raise(alarm)

@@ -18,7 +18,7 @@ class EngineSpec:
     recognizers: tuple[str, ...]
     streaming: bool = False
     probes: bool = True  # Whether it is quick and near enough to look for urgent commands in mid-turn.
-    anticipates: bool = False  # Whether it can use idle time in mid-turn.
+    anticipates: bool = False  # Whether it can use idle time in mid-turn, and drop a question at once.
     gives_way: bool = False  # To a more accurate engine on the same cores.
     slowness: float = 0.0  # Until it has been measured: see Supervisor.
 

@@ -12,9 +12,10 @@ from rtslu.recognize.neural.acoustic import AcousticModel, Anticipating, HeadSta
 from rtslu.recognize.neural.rescoring import load_rescorer
 from rtslu.recognize.neural.searches import Searches
 
+_DECODER_THREADS = 2
 # A head start can lose or gain one of two like words. Only in digits and spelling would that make sense.
 _SYMBOL = "(?:oh|zero|one|two|three|four|five|six|seven|eight|nine|[b-hj-z])"
-_REPEATABLE = re.compile(rf"(?<!\S)(?:{_SYMBOL} {_SYMBOL}|(\S+) \1)(?!\S)")
+_REPEATABLE = re.compile(rf"(?<!\S)(?:{_SYMBOL}(?: {_SYMBOL}|$)|(\S+) \1)(?!\S)")
 
 
 class NeuralEngine(Gathering):
@@ -61,5 +62,7 @@ class NeuralEngine(Gathering):
 
     def _prepared(self) -> Searches:
         if not self._searches or self._searches.card != self._model.card:
-            self._searches = Searches(self._setup, self._model.card, self._rescore, self._unwanted)
+            self._searches = Searches(
+                self._setup, self._model.card, self._rescore, self._unwanted, _DECODER_THREADS
+            )
         return self._searches

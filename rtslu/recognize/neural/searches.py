@@ -44,7 +44,12 @@ Rescorer = Callable[[str], float]
 
 class Searches:
     def __init__(
-        self, setup: Setup, card: ModelCard, rescore: Rescorer | None = None, unwanted: Event | None = None
+        self,
+        setup: Setup,
+        card: ModelCard,
+        rescore: Rescorer | None = None,
+        unwanted: Event | None = None,
+        threads: int = 1,
     ) -> None:
         """While `unwanted` is set, `recognize` raises Cancelled."""
         self._unwanted = unwanted
@@ -63,7 +68,7 @@ class Searches:
             TrigramLanguage(grammar, trigram, self._lists), self._lists, card.pieces, grammar.language
         )
         self._open = Graph(OpenLanguage(), None, card.pieces, grammar.language)
-        self._transducer = Transducer(card) if card.encoding else None
+        self._transducer = Transducer(card, threads) if card.encoding else None
         self._parts: dict[Grammar, Graph] = {}  # The least recently used first.
 
     def recognize(

@@ -26,8 +26,8 @@ class History:
 
 
 class Transducer:
-    def __init__(self, card: ModelCard) -> None:
-        self._session = open_session(card.decoder, threads=2, is_small=True)
+    def __init__(self, card: ModelCard, threads: int = 1) -> None:
+        self._session = open_session(card.decoder, threads, is_small=True)
         self._blank = len(card.pieces)
         self._start = np.zeros(self._session.get_inputs()[1].shape[1], np.float32)
 
