@@ -125,12 +125,14 @@ def word_boundary(replay: Replay, audio: Samples, random: Random) -> int:
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--inserted", type=int, default=186, help="orders for each length of inserted pause")
+    parser.add_argument("--level", type=int, default=15, help="of the kitchen noise, in dB")
     args = parser.parse_args()
     replay, orders = (
         Replay(args.data / "barista" / "domain.yaml"),
         clips(args.data / "barista" / f"{args.split}.jsonl"),
     )
-    turns = [replay.pauses(*case) for case in staged(args.data, orders)]
+    turns = [replay.pauses(*case) for case in staged(args.data, orders, args.level)]
+    print(f"right at the first hearing: {sum(closing(pauses).is_right for pauses in turns)} of {len(turns)}")
     for name in ("late", "asked", "model", "searches", "selection"):
         print(f"{name}: median {median(getattr(closing(pauses), name) for pauses in turns):.0f} ms")
     needs = [closing(pauses).needed for pauses in turns]
@@ -162,7 +164,7 @@ def main() -> None:
             )
             for order, audio, at in places
         ]
-        cut = cut_share([replay.pauses(*case) for case in staged(args.data, cases)])
+        cut = cut_share([replay.pauses(*case) for case in staged(args.data, cases, args.level)])
         print(f"{seconds} s inserted: {cut:.1f}% cut short", flush=True)
 
 
