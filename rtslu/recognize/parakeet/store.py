@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from rtslu.children import child_command, child_options
 from rtslu.recognize.parakeet.folder import MANIFEST, STEM, model_error, read_manifest
 from rtslu.storage import MODELS, cache_dir
 
@@ -52,16 +53,11 @@ def _download(folder: Path, repository: str, revision: str, name: str) -> str:
 
 def _convert(folder: Path, sources: list[str], revision: str) -> None:
     print("Converting it to 8-bit weights...", file=sys.stderr)
-    command = [
-        sys.executable,
-        "-P",
-        "-m",
-        "rtslu.recognize.parakeet.convert",
-        *sources,
-        str(folder),
-        revision,
-    ]
-    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    command = [*child_command("rtslu.recognize.parakeet.convert"), *sources, str(folder), revision]
+    # With one BLAS thread whoever calls, since the rounding depends on their number.
+    done = subprocess.run(
+        command, stdin=subprocess.DEVNULL, capture_output=True, text=True, env=child_options()["env"]
+    )
     if done.returncode:
         cause = done.stderr.strip().rpartition("\n")[2] or f"exit status {done.returncode}"
         raise model_error(
