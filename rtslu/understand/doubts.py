@@ -16,7 +16,7 @@ from rtslu.understand.sentence import Sentence, SentenceReader
 
 Doubts = dict[str, float]
 DOUBTS = {
-    "negated": "a negative word strikes the command or one of its values",
+    "negated": "a negative word or a correction strikes the command or one of its values",
     "mentioned": "it sounds like a question, a story or a condition",
     "misplaced": "a value follows the word that introduces another slot",
     "unsupported": "a value or an intent is not in the sentence",

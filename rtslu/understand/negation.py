@@ -59,7 +59,27 @@ def negation(sentence: Sentence, grounds: list[Grounds]) -> Negation:
             explained.add(index)
         elif word not in sentence.cues.weak_negators:
             denied += all(one.outline for one in grounds)  # Without a grammar, the word may be the intent.
-    return Negation(denied, explained)
+    return Negation(denied + _is_taken_back(sentence, grounds, set(owners) | explained), explained)
+
+
+def _is_taken_back(sentence: Sentence, grounds: list[Grounds], understood: set[int]) -> bool:
+    """As in "a latte, sorry, a smoothie": a correction that cannot be followed still voids the command."""
+    if not all(one.outline for one in grounds):
+        return False
+    found = {symbol for one in grounds for symbol in one.fit.found}
+    known = [at in understood or not words.isdisjoint(found) for at, words in enumerate(sentence.spoken)]
+    has_begun = is_correcting = False
+    cue_end = 0
+    for index, word in enumerate(sentence.words):
+        end = index + sentence.cues.repairs.length_at(sentence.words, index)
+        if has_begun and not all(known[index:end]):
+            is_correcting, cue_end = True, end
+        is_minor = index not in understood and (sentence.harmless[index] or word in sentence.cues.light_words)
+        if index >= cue_end and not is_minor:
+            if is_correcting and not known[index]:
+                return True
+            has_begun, is_correcting = has_begun or known[index], False
+    return False
 
 
 def _lists_at(sentence: Sentence, index: int) -> set[str]:

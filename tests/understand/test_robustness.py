@@ -63,6 +63,9 @@ def test_the_shipped_corpus(interpreter, name):
         ("with oat milk and sugar", ""),
         ("anything but a latte", ""),
         ("can I get a latte or a mocha", ""),
+        ("can I get a latte, sorry, a smoothie", ""),
+        ("can I get a latte I mean pizza", ""),
+        ("can I get a latte actually know", ""),
     ],
 )
 def test_a_negated_value_is_never_returned(interpreter, text, allowed):
