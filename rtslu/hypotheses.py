@@ -7,6 +7,7 @@ from functools import cached_property
 
 NBEST = 10
 TYPED = "text"  # The recognizer name of typed text.
+OPEN_RECOGNIZER, GRAMMAR_RECOGNIZER = "neural/open", "neural/grammar"
 UNKNOWN_WORD = "<unk>"  # Speech that a recognizer absorbed without knowing the word.
 
 

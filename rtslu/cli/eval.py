@@ -26,7 +26,7 @@ from rtslu.evaluate.metrics import Figures, report
 from rtslu.evaluate.outcomes import outcome_of
 from rtslu.evaluate.page import html_report
 from rtslu.evaluate.tables import tables
-from rtslu.evaluate.turns import Source, turns_of
+from rtslu.evaluate.turns import Source, reheard, turns_of
 from rtslu.pipeline.options import Options
 from rtslu.select.interpreter import load_interpreter
 from rtslu.storage import write_output
@@ -58,6 +58,7 @@ def eval(
     problems = label_problems(interpreter.reader, utterances)
     with closing(Decoder(Options(engine=engine, model_dir=model_dir), cluster)) as decoder:
         turns = turns_of(interpreter.setup, utterances, decoder, source, track)
+        turns = reheard(interpreter, turns, decoder, track)
     outcomes = [
         outcome_of(interpreter, turn, min_confidence) for turn in track(turns, "Understanding", len(turns))
     ]

@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 
 from rtslu.audio.files import read_audio
+from rtslu.audio.variations import Variation
 from rtslu.corpus import Utterance
 from rtslu.domain.tree import Domain
 from rtslu.errors import AudioError, CorpusError, RtsluError
@@ -81,11 +82,12 @@ class Decoder:
         engines: tuple[str, ...],
         weighs: bool = False,
         on_error: Callable[[CorpusError], None] | None = None,
+        variation: Variation | None = None,
     ) -> Iterator[tuple[Utterance, Heard]]:
         """With `on_error`, a recording that cannot be read is left out."""
         for name in engines:
             engine_spec(name, self.options)  # One download, not one for each worker.
-        order = Order(pickle.dumps(setup) if setup else b"", engines, self.options, weighs)
+        order = Order(pickle.dumps(setup) if setup else b"", engines, self.options, weighs, variation)
         sent: deque[tuple[Utterance, int]] = deque()
         errors: list[CorpusError] = []
 

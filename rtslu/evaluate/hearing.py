@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from rtslu.audio.sources import Samples
 from rtslu.audio.vad import Vad
+from rtslu.audio.variations import Variation
 from rtslu.frames import Context, Reason
 from rtslu.hypotheses import Recognition
 from rtslu.pipeline.clips import cut_turn
@@ -44,6 +45,7 @@ class Order(NamedTuple):
     engines: tuple[str, ...]
     options: Options
     weighs: bool = False  # Whether to give the likelihood too.
+    variation: Variation | None = None
 
 
 class Heard(NamedTuple):
@@ -62,6 +64,9 @@ def _hear(order: Order, sound: Sound, context: Context) -> tuple[Heard, Sound]:
     if isinstance(clip, str):
         return Heard(reason=clip), sound
     audio, passes = from_pcm(to_pcm(clip.audio if clip else sound.samples)), dict(sound.passes)
+    if order.variation:  # What is worked out about it is not kept.
+        varied = Sound(order.variation(audio), is_cut=True)
+        return _hear(order._replace(variation=None), varied, context)[0], sound
 
     recognitions: list[Recognition] = []
     for name in order.engines:

@@ -37,9 +37,11 @@ def outcome_of(
         return Outcome(turn.utterance, interpreter.grammar.language, rejection, rejection, {}, {})
     situation = turn.utterance.situation()
     slate = slate or interpreter.slate(turn.recognitions, situation)
-    has_engines = "+" in slate.setting
+    is_one_slate = "+" not in slate.setting and not turn.again
     judgement = (
-        interpreter.judge(turn.recognitions, situation) if has_engines else interpreter.selector.judge(slate)
+        interpreter.selector.judge(slate)
+        if is_one_slate
+        else interpreter.judge(turn.recognitions, situation, again=turn.again)
     )
     result = interpreter.choose(judgement, min_confidence)
     heard = (one for one in turn.recognitions if one.name != TYPED)

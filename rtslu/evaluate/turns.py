@@ -1,14 +1,17 @@
 """Corpus lines as the selector meets them."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal
 
+from rtslu.audio.variations import VARIATIONS
 from rtslu.corpus import Utterance
 from rtslu.errors import CorpusError
 from rtslu.frames import Reason
 from rtslu.hypotheses import Recognition
 from rtslu.recognize.engine import Setup
+from rtslu.select.interpreter import Interpreter
+from rtslu.select.vote import Rehearings, needs_rehearing
 from rtslu.storage import exists
 
 if TYPE_CHECKING:
@@ -27,6 +30,7 @@ class Turn:
     utterance: Utterance
     recognitions: Sequence[Recognition]
     reason: Reason | None = None  # Why there are none.
+    again: Rehearings = ()
 
 
 def is_spoken(utterance: Utterance) -> bool:
@@ -63,3 +67,23 @@ def turns_of(
         for (one, heard), at in zip(track(results, "Recognizing", len(spoken)), spoken, strict=True):
             turns[at] = Turn(one, heard.recognitions, heard.reason)
     return turns
+
+
+def reheard(
+    interpreter: Interpreter, turns: Sequence[Turn], decoder: Decoder, track: Tracker = untracked
+) -> list[Turn]:
+    """With the further hearings that `listen` and `understand` give a doubtful recording."""
+
+    def is_contested(turn: Turn) -> bool:
+        judgement = interpreter.judge(turn.recognitions, turn.utterance.situation(), again=turn.again)
+        return needs_rehearing(judgement.confidence, turn.recognitions, turn.again)
+
+    done = list(turns)
+    places = [at for at, turn in enumerate(done) if any(one.seconds for one in turn.recognitions)]
+    for variation in VARIATIONS:
+        if places := [at for at in places if is_contested(done[at])]:
+            utterances = (done[at].utterance for at in places)
+            results = decoder.hear(interpreter.setup, utterances, ("neural",), variation=variation)
+            for (_, heard), at in zip(track(results, "Hearing again", len(places)), places, strict=True):
+                done[at] = replace(done[at], again=(*done[at].again, heard.recognitions))
+    return done

@@ -11,7 +11,7 @@ from rtslu.pipeline.recordings import Recording, Recordings
 from rtslu.pipeline.session import Session
 from rtslu.pipeline.tasks import stop
 
-OVERLAP = 4  # Recordings in flight: enough that no engine waits for the other, or for the next file.
+OVERLAP = 8  # Recordings in flight: enough that no engine waits for the other, or for the next file.
 
 
 def understand_files(
@@ -32,7 +32,7 @@ def understand_files(
 
     with asyncio.Runner() as runner:  # The event loop runs only while the caller waits for the next result.
         try:
-            runner.run(session.start())
+            runner.run(session.start(for_batch=overlap > 1))
             hearer = Recordings(session)
             for recording in recordings:
                 job = hearer.understand(recording, context or {}, options.explain)

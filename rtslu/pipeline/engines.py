@@ -48,9 +48,9 @@ class Engines:
     def alive(self) -> tuple[str, ...]:
         return tuple(worker.spec.name for worker in self.workers if worker.alive)
 
-    async def start(self, domain: Domain) -> None:
+    async def start(self, domain: Domain, for_batch: bool = False) -> None:
         for name in engine_names(domain, self._options):
-            self.add(await in_thread(partial(engine_spec, name, self._options)))
+            self.add(await in_thread(partial(engine_spec, name, self._options, for_batch)))
         await self.wait_alive()
 
     def add(self, spec: EngineSpec) -> None:

@@ -39,6 +39,7 @@ class Answer:
     recognitions: tuple[Recognition, ...] = ()
     # In ms from the last speech: when the engines were "asked", when each answered, and the "deadline".
     timeline: Mapping[str, int] = field(default_factory=dict)
+    again: tuple[tuple[Recognition, ...], ...] = ()  # Any further hearings.
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -16,6 +16,7 @@ from rtslu.pipeline.session import Session
 from rtslu.pipeline.tasks import is_running
 from rtslu.pipeline.turns import BREATH, PAUSE, PRE_ROLL, TAIL, Moment, Turn, TurnTaker, samples_in
 from rtslu.pipeline.wake import AWAKE_SECONDS
+from rtslu.select.vote import Rehearings
 
 _IGNORED_SILENCE = samples_in(512)  # Ends speech that gets no result.
 _URGENT_PAUSE = samples_in(1500)  # "Stop stop stop" is one command.
@@ -35,7 +36,6 @@ class _Open:
     damaged: bool
     announced: bool = False
     asked_at: int = -1  # The end of the speech that the engines were last asked about.
-    looked_twice: bool = False
     shown: str = ""  # The words of the last partial.
 
 
@@ -123,10 +123,11 @@ class Floor:
         audio: Samples | None = None,
         recognitions: tuple[Recognition, ...] = (),
         timeline: dict[str, int] | None = None,
+        again: Rehearings = (),
     ) -> None:
         result = replace(result, site=self._options.site, lifetime=self._options.lifetime)
         shareable = self._session.loaded.interpreter.shareable(result)
-        self._emit(Answer(result, shareable, audio, recognitions, timeline or {}))
+        self._emit(Answer(result, shareable, audio, recognitions, timeline or {}, again))
 
     def _begin(self, turn: Turn, arrived: float) -> _Open:
         inquiry = Inquiry(self._session, turn, Situation(self.context), self._spawn, self._review)
@@ -162,7 +163,6 @@ class Floor:
             if self._is_paced(current):
                 inquiry.anticipate()
         elif current.asked_at != turn.last_word:
-            current.looked_twice = False
             self._ask(current)
         elif turn.silence == TAIL and not (inquiry.opinion and not inquiry.opinion.doubtful):
             self._taker.keep_tail()  # Now, before it leaves the pre-roll.
@@ -196,15 +196,13 @@ class Floor:
             or current.last_speech - current.began > (turn.end - turn.start) / SAMPLE_RATE / 2
         )
 
-    def _ask(self, current: _Open) -> None:
+    def _ask(self, current: _Open, again: bool = False) -> None:
         current.asked_at = current.inquiry.turn.last_word
-        current.inquiry.ask(current.last_speech if self._is_paced(current) else None)
-        if current.inquiry.turn.paused:
-            current.inquiry.paused.set()
+        current.inquiry.ask(current.last_speech if self._is_paced(current) else None, again)
 
     @staticmethod
     async def _answered(current: _Open) -> None:
-        current.inquiry.paused.set()
+        current.inquiry.confirm()
         if asking := current.inquiry.asking:
             await asyncio.wait([asking])
             if not asking.cancelled():
@@ -216,9 +214,10 @@ class Floor:
             return
         inquiry, turn, opinion = current.inquiry, current.inquiry.turn, current.inquiry.opinion
         if turn.paused:
-            inquiry.paused.set()
-        if inquiry.asking and not inquiry.paused.is_set():  # What faded may yet be half of "stopwatch".
+            inquiry.confirm()
+        if inquiry.is_tentative:  # What faded may yet be half of "stopwatch".
             return
+        may_ask_again = not inquiry.has_asked_again and self._options.budget_ms is None
         if opinion and opinion.urgent:
             self._raise_alarm(current, opinion)
         elif not self._counts(current):
@@ -227,12 +226,11 @@ class Floor:
             if inquiry.partial.words not in ("", current.shown) and not self._needs_waking(current):
                 current.shown = inquiry.partial.words
                 self._emit(inquiry.partial)
-        elif self._finishing:
+        elif self._finishing and not (may_ask_again and opinion.is_contested):
             self._settle(current, opinion)
-        elif opinion.doubtful and not current.looked_twice and self._options.budget_ms is None:
-            if turn.silence >= TAIL:
-                current.looked_twice = True
-                self._ask(current)
+        elif may_ask_again and opinion.doubtful:
+            if self._finishing or turn.silence >= TAIL:
+                self._ask(current, again=True)
         elif turn.lull >= opinion.silence and not self.talking and not self._taker.may_resume:
             self._settle(current, opinion)
 
@@ -293,4 +291,4 @@ class Floor:
             timeline = {
                 name: round(1000 * (at - current.last_speech)) for name, at in inquiry.moments.items()
             }
-            self.publish(result, turn.audio, opinion.recognitions, timeline)
+            self.publish(result, turn.audio, opinion.recognitions, timeline, opinion.again)

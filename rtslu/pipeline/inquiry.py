@@ -1,10 +1,12 @@
 """Everything that is asked of the engines about one turn."""
 
 import asyncio
+import time
 import uuid
 from collections.abc import Callable, Coroutine, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from rtslu.audio.vad import FRAME_SAMPLES
@@ -14,11 +16,12 @@ from rtslu.pipeline.closing import OUTSIDE_MS, UNFINISHED_MS, is_unfinished, sil
 from rtslu.pipeline.engines import Round
 from rtslu.pipeline.events import Partial
 from rtslu.pipeline.process import WorkerGone
+from rtslu.pipeline.rehearing import rehear
 from rtslu.pipeline.session import Session
 from rtslu.pipeline.supervisor import Supervisor, Take
 from rtslu.pipeline.tasks import is_running
 from rtslu.pipeline.turns import Turn, samples_in
-from rtslu.select.interpreter import is_sure
+from rtslu.select.vote import Rehearings, is_sure, needs_rehearing
 from rtslu.understand.urgent import Alarm
 
 Spawn = Callable[[Coroutine[Any, Any, None]], asyncio.Task[None]]
@@ -38,9 +41,19 @@ class Opinion:
     result: Result
     recognitions: tuple[Recognition, ...] = ()
     silence: int = 0  # That would end it, in samples.
-    doubtful: bool = False  # Hearing the tail might change it.
     woken: bool = False
     urgent: bool = False
+    unfinished: bool = False
+    again: Rehearings = ()
+
+    @property
+    def is_contested(self) -> bool:
+        return needs_rehearing(self.result.confidence, self.recognitions)
+
+    @property
+    def doubtful(self) -> bool:
+        """Hearing it again, with the tail, might change it."""
+        return self.unfinished or self.result.reason == "low-confidence" or self.is_contested
 
 
 class Inquiry:
@@ -56,7 +69,7 @@ class Inquiry:
         self.moments: dict[str, float] = {}  # Of the last round, by time.monotonic().
         self.asking: asyncio.Task[None] | None = None
         self.probing: asyncio.Task[None] | None = None
-        self.paused = asyncio.Event()  # Once a streaming engine has been asked, it must start the turn again.
+        self.has_asked_again = False
         self._session, self._loaded = session, session.loaded
         self._spawn, self._on_news = spawn, on_news
         self._take = Take(situation.context, turn.frames)
@@ -65,6 +78,7 @@ class Inquiry:
         self._streamed = self._probed = 0
         self._anticipate_at = ANTICIPATED_FRAMES
         self._suspicious = False
+        self._confirmed = asyncio.Event()
 
     def stream(self) -> None:
         """Keep the streaming engine up with the speech."""
@@ -101,18 +115,29 @@ class Inquiry:
             self._suspicious |= at_pause
             self.probing = self._spawn(self._probe())
 
-    def ask(self, last_speech: float | None) -> None:
+    def ask(self, last_speech: float | None, again: bool = False) -> None:
         """`last_speech` is by time.monotonic(), or None for audio that outruns the clock."""
+        earlier, self.has_asked_again = self.opinion if again else None, again
         self.withdraw()
         if self.probing:
             self.probing.cancel()
-        self.asking = self._spawn(self._ask(last_speech))
+        self.asking = self._spawn(self._ask(last_speech, earlier))
+        if self.turn.paused:
+            self.confirm()
+
+    def confirm(self) -> None:
+        """The speech has stopped. Only now is a streaming engine asked: it must then start the turn again."""
+        self._confirmed.set()
+
+    @property
+    def is_tentative(self) -> bool:
+        return self.asking is not None and not self._confirmed.is_set()
 
     def withdraw(self) -> None:
         if self.asking:
             self.asking.cancel()
         self.asking = None
-        self.paused.clear()
+        self._confirmed.clear()
         if self.opinion:
             self.opinion = None
             self._anticipate_at = ANTICIPATED_FRAMES  # That answer used the head start up.
@@ -144,7 +169,8 @@ class Inquiry:
             alarm = self._spot(await alive[-1].recognize(take, quick=True), from_start)
             # A window may end inside "stock" or "stopwatch", so its last word must be heard twice.
             if alarm and (self._suspicious or not alarm.is_last):
-                self._raise(alarm)
+                self.opinion = _alarmed(alarm)
+                self._on_news()
             self._suspicious = alarm is not None
 
     def _spot(self, recognitions: Sequence[Recognition], from_start: bool) -> Alarm | None:
@@ -153,58 +179,78 @@ class Inquiry:
         passes = alarm and alarm.confidence >= threshold(alarm.frames, self._session.options.min_confidence)
         return alarm if passes else None
 
-    def _raise(self, alarm: Alarm) -> None:
-        result = Result(
-            status="understood",
-            frames=alarm.frames,
-            text=alarm.text,
-            confidence=alarm.confidence,
-            chosen=f"{alarm.recognizer}+urgent",
-        )
-        self.opinion = Opinion(result, urgent=True)
+    async def _ask(self, last_speech: float | None, earlier: Opinion | None) -> None:
+        # An unfinished sentence may have lacked only its tail, so that hearing has no vote.
+        is_voter = earlier and not earlier.unfinished and earlier.is_contested
+        opinion = earlier if earlier and is_voter else await self._hear(last_speech)
+        if earlier and not opinion.urgent and opinion.is_contested:
+            opinion = await self._put_to_vote(opinion, last_speech)
+        if self._session.options.explain and opinion.recognitions:
+            explained = self._decide(opinion.recognitions, opinion.again, explain=True)
+            opinion = replace(opinion, result=replace(explained, late=opinion.result.late))
+        self.opinion = opinion
         self._on_news()
 
-    async def _ask(self, last_speech: float | None) -> None:
+    async def _put_to_vote(self, first: Opinion, last_speech: float | None) -> Opinion:
+        vote = partial(self._decide, first.recognitions)
+        again = await rehear(self._session, self._take, last_speech, first.recognitions, vote)
+        self.moments[self._session.engines.workers[-1].spec.name] = time.monotonic()
+        result = replace(vote(again), late=first.result.late)
+        return self._opinion_on(result, first.recognitions, first.woken, again)
+
+    async def _hear(self, last_speech: float | None) -> Opinion:
         engines = self._session.engines
         deadline = await engines.deadline(self._take, last_speech)
-        async with Round(engines, self._take, deadline, paused=self.paused) as asking:
+        async with Round(engines, self._take, deadline, paused=self._confirmed) as asking:
             self.moments = asking.moments
             if alarm := self._spot(await asking.most_accurate(), from_start=True):
-                self._raise(alarm)
-                return
+                return _alarmed(alarm)
             opinion = self._form_opinion(await asking.most_accurate())
             if opinion.recognitions and is_sure(opinion.result.confidence):
                 # An engine that was not waited for is not late, unless it is down.
                 hearing = asking.so_far()
                 late = tuple(name for name in hearing.late if engine_of(name) not in engines.alive)
-                opinion = replace(opinion, recognitions=self._without_wake_phrase(hearing.recognitions)[1])
+                opinion = replace(
+                    opinion, recognitions=self._session.without_wake_phrase(hearing.recognitions)[1]
+                )
             else:
                 hearing = await asking.best(_GRACE_SECONDS)
                 in_doubt = bool(opinion.recognitions)
                 opinion, late = self._form_opinion(hearing.recognitions, in_doubt), hearing.late
-        if self._session.options.explain and opinion.recognitions:
-            opinion = replace(opinion, result=self._decide(opinion.recognitions, explain=True))
-        self.opinion = replace(opinion, result=replace(opinion.result, late=late))
-        self._on_news()
-
-    def _without_wake_phrase(self, heard: Sequence[Recognition]) -> tuple[bool, tuple[Recognition, ...]]:
-        woken, rest = self._session.wake.remove(heard) if self._session.wake else (False, heard)
-        return woken, tuple(rest)
+        return replace(opinion, result=replace(opinion.result, late=late))
 
     def _decide(
-        self, recognitions: Sequence[Recognition], explain: bool = False, in_doubt: bool = False
+        self,
+        recognitions: Sequence[Recognition],
+        again: Rehearings = (),
+        explain: bool = False,
+        in_doubt: bool = False,
     ) -> Result:
-        minimum = self._session.options.min_confidence
-        return self._loaded.interpreter.decide(recognitions, self.situation, minimum, explain, in_doubt)
+        interpreter, minimum = self._loaded.interpreter, self._session.options.min_confidence
+        return interpreter.decide(recognitions, self.situation, minimum, explain, in_doubt, again)
 
     def _form_opinion(self, heard: Sequence[Recognition], in_doubt: bool = False) -> Opinion:
         if not heard:
             return Opinion(Result(status="rejected", reason="timeout"), silence=samples_in(OUTSIDE_MS))
-        woken, recognitions = self._without_wake_phrase(heard)
-        result = self._decide(recognitions, in_doubt=in_doubt)
+        woken, recognitions = self._session.without_wake_phrase(heard)
+        return self._opinion_on(self._decide(recognitions, in_doubt=in_doubt), recognitions, woken)
+
+    def _opinion_on(
+        self, result: Result, recognitions: tuple[Recognition, ...], woken: bool, again: Rehearings = ()
+    ) -> Opinion:
         grammar = self._loaded.interpreter.grammar.within(self.situation.context)
-        unfinished = is_unfinished(grammar, result, recognitions)
+        unfinished = is_unfinished(grammar, result, again[0] if again else recognitions)
         silence_ms = UNFINISHED_MS if unfinished else silence_needed_ms(grammar, result, self.turn.hesitated)
         urgent = bool(result.frames) and all(frame.intent in grammar.domain.urgent for frame in result.frames)
-        doubtful = result.reason == "low-confidence" or unfinished
-        return Opinion(result, recognitions, samples_in(silence_ms), doubtful, woken, urgent)
+        return Opinion(result, recognitions, samples_in(silence_ms), woken, urgent, unfinished, again)
+
+
+def _alarmed(alarm: Alarm) -> Opinion:
+    result = Result(
+        status="understood",
+        frames=alarm.frames,
+        text=alarm.text,
+        confidence=alarm.confidence,
+        chosen=f"{alarm.recognizer}+urgent",
+    )
+    return Opinion(result, urgent=True)

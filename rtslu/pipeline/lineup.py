@@ -1,13 +1,17 @@
 """Which engines run, given the options and the domain's language."""
 
+import os
 from dataclasses import dataclass
 from functools import partial
 
 from rtslu.domain.tree import Domain
 from rtslu.pipeline.options import Options
 from rtslu.recognize.light.dictionary import LANGUAGES
+from rtslu.recognize.neural.acoustic import LANES, MAX_THREADS
 from rtslu.recognize.neural.models import is_custom, open_model, prepare_model
 from rtslu.recognize.whisper.store import ensure_whisper, is_installed
+
+DECODER_THREADS = 2
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,7 @@ def engine_names(domain: Domain, options: Options) -> tuple[str, ...]:
     return ("light", "neural") if has_light and options.engine == "both" else ("neural",)
 
 
-def engine_spec(name: str, options: Options) -> EngineSpec:
+def engine_spec(name: str, options: Options, for_batch: bool = False) -> EngineSpec:
     """Fetches the engine's model, if need be."""
     if name == "light":
         factory = "rtslu.recognize.light.engine:LightEngine"
@@ -54,7 +58,10 @@ def engine_spec(name: str, options: Options) -> EngineSpec:
             ensure_whisper(options.whisper_model),
         )
         return EngineSpec(name, factory, (folder,), ("open",), probes=False, slowness=1.0)
-    model = options.remote or partial(open_model, prepare_model(options.model_dir)[0])
+    # Passes side by side waste less than one pass shared among the cores.
+    threads = min(len(os.sched_getaffinity(0)) // LANES or 1, MAX_THREADS) if for_batch else None
+    model = options.remote or partial(open_model, prepare_model(options.model_dir)[0], threads)
+    arguments = model, options.lm, 1 if for_batch else DECODER_THREADS
     factory = "rtslu.recognize.neural.engine:NeuralEngine"
     searches, is_local = ("grammar", "ngram", "open"), not options.remote
-    return EngineSpec(name, factory, (model, options.lm), searches, probes=is_local, anticipates=is_local)
+    return EngineSpec(name, factory, arguments, searches, probes=is_local, anticipates=is_local)

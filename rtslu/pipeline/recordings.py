@@ -2,7 +2,9 @@
 
 import asyncio
 import time
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,10 +17,11 @@ from rtslu.frames import Context, Result, Situation
 from rtslu.hypotheses import Recognition
 from rtslu.pipeline.clips import MAX_CLIP_SECONDS, Clip, cut_turn
 from rtslu.pipeline.engines import Round
+from rtslu.pipeline.rehearing import rehear
 from rtslu.pipeline.session import Session
 from rtslu.pipeline.supervisor import Take
 from rtslu.pipeline.tasks import in_thread
-from rtslu.select.interpreter import is_sure
+from rtslu.select.vote import Rehearings, is_sure, needs_rehearing
 
 Recording = Path | str | Samples  # An array is 16 kHz mono.
 
@@ -53,24 +56,30 @@ class Recordings:
             self._session.loaded.interpreter,
         )
 
-        def decide(recognitions: list[Recognition], in_doubt: bool = False) -> Result:
-            if not recognitions:
+        def decide(heard: Sequence[Recognition], in_doubt: bool = False, again: Rehearings = ()) -> Result:
+            if not heard:
                 return Result(status="rejected", reason="timeout")
             return interpreter.decide(
-                recognitions, Situation(context), options.min_confidence, explain, in_doubt
+                heard, Situation(context), options.min_confidence, explain, in_doubt, again
             )
 
-        take, began = Take(context, [clip.audio]), time.monotonic()
+        take, began = Take(context, [clip.audio], is_whole=True), time.monotonic()
         deadline = await engines.deadline(take, None)
+        late: tuple[str, ...] = ()
         # With no hurry, the backup's work is spent only on the turns that need it.
         async with Round(engines, take, deadline, eager=explain or deadline is not None) as asking:
-            result = decide([] if explain else await asking.most_accurate())
+            heard: Sequence[Recognition] = [] if explain else await asking.most_accurate()
+            result = decide(heard)
             in_doubt = not is_sure(result.confidence)
             if in_doubt or result.reason == "timeout":
                 hearing = await asking.all()
-                result = replace(decide(list(hearing.recognitions), in_doubt), late=hearing.late)
+                heard, late = hearing.recognitions, hearing.late
+                result = decide(heard, in_doubt)
+        if deadline is None and needs_rehearing(result.confidence, heard):
+            vote = partial(decide, heard, in_doubt)
+            result = vote(await rehear(self._session, take, None, heard, vote))
         latency_ms = round(1000 * (time.monotonic() - began))
-        return replace(result, speech=clip.speech, level_db=clip.level_db, latency_ms=latency_ms)
+        return replace(result, late=late, speech=clip.speech, level_db=clip.level_db, latency_ms=latency_ms)
 
 
 def _samples_of(recording: Recording) -> Samples:

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -13,6 +13,7 @@ from rtslu.domain.grammar import Grammar
 from rtslu.domain.tree import ValueList
 from rtslu.errors import DomainError
 from rtslu.frames import Value
+from rtslu.hypotheses import Recognition
 from rtslu.pipeline.engines import Engines
 from rtslu.pipeline.options import Options
 from rtslu.pipeline.tasks import in_thread, together
@@ -50,13 +51,13 @@ class Session:
         self.ready = asyncio.Event()
         self._changing = asyncio.Lock()
 
-    async def start(self, with_engines: bool = True) -> None:
+    async def start(self, with_engines: bool = True, for_batch: bool = False) -> None:
         grammar = await in_thread(lambda: grammar_of(self.domain))
         if self.options.wake_phrase is not None:
             self.wake = WakePhrase(self.options.wake_phrase, grammar.language)
         ready: list[Loaded] = []
         load = partial(self._load, self.domain, grammar, {})
-        starting = [self.engines.start(grammar.domain)] if with_engines else []
+        starting = [self.engines.start(grammar.domain, for_batch)] if with_engines else []
         await together(*starting, in_thread(lambda: ready.append(load())))
         for warning in await self._adopt(ready[0]):
             log.warning("%s", warning)
@@ -92,6 +93,11 @@ class Session:
                 hint = suggestion(name, known) or " Declare it under `lists`, with `values: []`."
                 raise DomainError(f"the domain has no list of values {{{name}}}.{hint}")
             return await self._adopt(await in_thread(build))
+
+    def without_wake_phrase(self, heard: Sequence[Recognition]) -> tuple[bool, tuple[Recognition, ...]]:
+        """With whether it was there."""
+        woken, rest = self.wake.remove(heard) if self.wake else (False, heard)
+        return woken, tuple(rest)
 
     def _load(self, domain: str | Path, grammar: Grammar, lists: dict[str, ValueList]) -> Loaded:
         interpreter = load_interpreter(domain, grammar, lean=True)

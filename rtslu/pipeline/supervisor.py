@@ -3,7 +3,8 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,6 +22,7 @@ log = logging.getLogger(__name__)
 LOAD_LIMIT_SECONDS = 300
 HANG_SECONDS = 10  # Beyond twice the audio's length, which even a slow machine does not need.
 MAX_RESTART_DELAY_SECONDS = 30
+_FORESEEN = 3
 STEADY_SECONDS = 60  # A worker that lived this long was not failing from the start.
 
 
@@ -30,6 +32,7 @@ class Take:
 
     context: Context
     frames: list[Samples]
+    is_whole: bool = False  # Then nothing will be appended.
 
     @property
     def seconds(self) -> float:
@@ -50,6 +53,7 @@ class Supervisor:
         self._setup: Setup | None = None
         self._take: Take | None = None
         self._fed = 0
+        self._queued: list[Take] = []  # The whole ones that wait for the lock.
 
     @property
     def alive(self) -> bool:
@@ -98,15 +102,32 @@ class Supervisor:
             await process.call("anticipate", (), HANG_SECONDS + 2 * take.seconds)
 
     async def recognize(self, take: Take, quick: bool = False) -> list[Recognition]:
-        async with self._lock:
+        async with self._place_in_queue(take):
             process = self._running()
             await self._catch_up(process, take)
+            if self._queued and self.spec.anticipates:
+                upcoming = [np.concatenate(one.frames) for one in (take, *self._queued[:_FORESEEN])]
+                await process.call("foresee", (upcoming,), HANG_SECONDS)
             began = time.monotonic()
             recognitions = await process.call("recognize", (quick,), HANG_SECONDS + 2 * take.seconds)
             measured = (time.monotonic() - began) / (take.seconds + 1)
             # Quick to rise and slow to fall, since too short a budget costs more than too long a one.
             self.slowness = max(measured, 0.8 * self.slowness + 0.2 * measured)
             return list(recognitions)
+
+    @asynccontextmanager
+    async def _place_in_queue(self, take: Take) -> AsyncIterator[None]:
+        if take.is_whole:
+            self._queued.append(take)
+        try:
+            await self._lock.acquire()
+        finally:
+            if take.is_whole:
+                self._queued.remove(take)
+        try:
+            yield
+        finally:
+            self._lock.release()
 
     def _running(self) -> WorkerProcess:
         if self._process is None:

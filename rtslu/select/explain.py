@@ -7,9 +7,13 @@ from rtslu.select.slate import DOUBT, HEARD_DOUBT
 from rtslu.understand.doubts import DOUBTS
 
 
-def explanation(judgement: Judgement, unweighed: list[Scored], threshold: float) -> dict[str, Value]:
+def explanation(
+    judgement: Judgement, unweighed: list[Scored], threshold: float, hearings: int
+) -> dict[str, Value]:
     contenders, scored = judgement.ranked, [*judgement.scored, *unweighed]
     aside = " The neural engine was sure, so the light engine's answers were not weighed." * bool(unweighed)
+    if hearings > 1:
+        aside = f" That is the mean of {hearings} hearings, and the candidates are those of the surest."
     return {
         "why": _why(contenders, len(judgement.scored), threshold) + aside,
         "transcript": judgement.slate.transcript,

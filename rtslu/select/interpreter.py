@@ -17,6 +17,7 @@ from rtslu.select.explain import explanation
 from rtslu.select.folder import grammar_of, read_folder
 from rtslu.select.selector import Judgement, Selector, default_selector
 from rtslu.select.slate import Slate, build_slate
+from rtslu.select.vote import Rehearings, is_sure, pooled
 from rtslu.understand.doubts import Doubter
 from rtslu.understand.keyphrase import Keyphrase
 from rtslu.understand.learned.models import LearnedModels
@@ -26,7 +27,6 @@ from rtslu.understand.reading import Understander
 from rtslu.understand.sentence import MAX_TOKENS, SentenceReader
 
 _WORTH_ASKING = 0.05  # Below this, "did you mean" would nearly always be wrong.
-_SURELY_NOT, _SURE = 0.02, 0.9
 _MAX_ALTERNATIVES = 3
 _MAX_CHARACTERS = 4000
 
@@ -89,6 +89,7 @@ class Interpreter:
         min_confidence: float | None = None,
         explain: bool = False,
         in_doubt: bool = False,
+        again: Rehearings = (),
     ) -> Result:
         """`in_doubt` says that the most accurate engine alone has been judged already, and was not sure."""
         texts = (one.text for recognition in recognitions for one in recognition.hypotheses)
@@ -97,7 +98,7 @@ class Interpreter:
             for text in texts
         ):
             return Result(status="rejected", reason="too-long", context=situation.context)
-        judgement = self.judge(recognitions, situation, in_doubt)
+        judgement = self.judge(recognitions, situation, in_doubt, again)
         result = replace(self.choose(judgement, min_confidence), context=situation.context)
         if not explain:
             return result
@@ -107,15 +108,22 @@ class Interpreter:
         )
         winner = judgement.winner
         threshold = self.threshold(winner.reading.frames if winner else (), min_confidence)
-        return replace(result, explanation=explanation(judgement, unweighed, threshold))
+        return replace(result, explanation=explanation(judgement, unweighed, threshold, 1 + len(again)))
 
     def parse(self, text: str, context: Context | None = None, min_confidence: float | None = None) -> Result:
         return self.decide([Recognition.typed(text)], Situation(context or {}), min_confidence)
 
     def judge(
-        self, recognitions: Sequence[Recognition], situation: Situation, in_doubt: bool = False
+        self,
+        recognitions: Sequence[Recognition],
+        situation: Situation,
+        in_doubt: bool = False,
+        again: Rehearings = (),
     ) -> Judgement:
         """When the most accurate engine is sure, the others are not weighed, so need not be waited for."""
+        if again:
+            first = self.judge(recognitions, situation, in_doubt)
+            return pooled([first, *(self.judge(heard, situation) for heard in again)])
         own = of_last_engine(recognitions)
         if not in_doubt and len(own) < len(recognitions) and own[0].seconds:
             alone = self.selector.judge(self.slate(own, situation))
@@ -197,11 +205,6 @@ class Interpreter:
         settings = (self.grammar.domain.settings.get(frame.intent) for frame in frames)
         own = (general if not one or one.min_confidence is None else one.min_confidence for one in settings)
         return max(max(own, default=general), requested or 0.0)
-
-
-def is_sure(confidence: float) -> bool:
-    """That there is this command, or that there is none."""
-    return not _SURELY_NOT < confidence < _SURE
 
 
 def untrained_interpreter(grammar: Grammar, lean: bool = False) -> Interpreter:

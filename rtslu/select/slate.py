@@ -10,7 +10,15 @@ from statistics import fmean
 from rapidfuzz.distance import Levenshtein
 
 from rtslu.frames import Concept, Frame, Situation, meaning_of
-from rtslu.hypotheses import TYPED, UNKNOWN_WORD, Hypothesis, Recognition, engine_of
+from rtslu.hypotheses import (
+    GRAMMAR_RECOGNIZER,
+    OPEN_RECOGNIZER,
+    TYPED,
+    UNKNOWN_WORD,
+    Hypothesis,
+    Recognition,
+    engine_of,
+)
 from rtslu.select.logistic import logit
 from rtslu.understand.doubts import Doubter
 from rtslu.understand.free_text import reweighed
@@ -20,7 +28,6 @@ NBEST_SETTING = "nbest"
 POOLED = "pooled"
 # Prefixes: of doubts about the candidate's own words, and about the transcript.
 DOUBT, HEARD_DOUBT = "doubt_", "heard_doubt_"
-_OPEN_RECOGNIZER, _GRAMMAR_RECOGNIZER = "neural/open", "neural/grammar"
 _DROPPED_WORDS_NATS = 20.0  # A sentence that fits better by more than this was missed by the grammar search.
 
 Meaning = tuple[tuple[Concept, ...], ...]
@@ -65,7 +72,7 @@ def build_slate(
     if setting == NBEST_SETTING and len(recognitions) > 1:
         recognitions = [*recognitions, _pool(recognitions)]
     heard = _transcript(recognitions)
-    if heard and heard[0].name == _OPEN_RECOGNIZER and not heard[1].text:
+    if heard and heard[0].name == OPEN_RECOGNIZER and not heard[1].text:
         return Slate(setting, "", [])  # The other searches would only force words onto a noise.
     judge = _Judge(doubter, situation, heard[1] if heard and heard[0].seconds else None)
     candidates, beliefs = [], []
@@ -106,7 +113,7 @@ def _pool(recognitions: Sequence[Recognition]) -> Recognition:
 
 def _transcript(recognitions: Sequence[Recognition]) -> tuple[Recognition, Hypothesis] | None:
     def freedom(heard: Recognition) -> tuple[bool, ...]:
-        return heard.name in (_OPEN_RECOGNIZER, POOLED), not heard.name.endswith("/grammar")
+        return heard.name in (OPEN_RECOGNIZER, POOLED), not heard.name.endswith("/grammar")
 
     freest = max(recognitions, key=freedom, default=None)
     return (freest, freest.hypotheses[0]) if freest and freest.hypotheses else None
@@ -201,7 +208,7 @@ def _squash(score: float) -> float:
 def _defer_to_grammar(candidates: list[Candidate]) -> None:
     """Among the grammar's own sentences its search is the judge: in noise, the freer ones drop words."""
     judge = next(
-        (one for one in candidates if one.recognizer == _GRAMMAR_RECOGNIZER and one.model == "fst"), None
+        (one for one in candidates if one.recognizer == GRAMMAR_RECOGNIZER and one.model == "fst"), None
     )
     if not judge or not judge.reading:
         return

@@ -31,7 +31,7 @@ def judge(domain: Path | str, cases: Cases, options: Options, title: str, mistak
         answers.append((one, result))
         moments.append(time.monotonic())
     speech = sum(one.speech[1] - one.speech[0] for one, _ in cases[1:] if one.speech)
-    show(title, answers, f", {speech / (moments[-1] - moments[0]):.0f} s of speech a second" * bool(speech))
+    show(title, answers, f", {speech / (moments[-1] - moments[0]):.1f} s of speech a second" * bool(speech))
     for one, result in answers if mistakes else ():
         if meaning_of(result.frames) != meaning_of(one.frames):
             print(

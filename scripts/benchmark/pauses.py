@@ -15,13 +15,16 @@ from rtslu.domain.languages import language_of
 from rtslu.frames import Situation, meaning_of
 from rtslu.pipeline.closing import UNFINISHED_MS, is_unfinished, silence_needed_ms
 from rtslu.pipeline.inquiry import ANTICIPATED_FRAMES, ANTICIPATION_STEP
+from rtslu.pipeline.lineup import DECODER_THREADS
 from rtslu.pipeline.turns import Moment, TurnTaker
 from rtslu.recognize.neural.beam import BLANK, search
+from rtslu.recognize.neural.engine import NeuralEngine
 from rtslu.recognize.neural.graph import Graph
 from rtslu.recognize.neural.languages import OpenLanguage
-from rtslu.recognize.neural.models import open_model
-from rtslu.recognize.neural.searches import OPEN, Searches
+from rtslu.recognize.neural.searches import OPEN
 from rtslu.recognize.neural.transducer import Transducer, TransducerReader
+from rtslu.recognize.parakeet.model import Parakeet
+from rtslu.recognize.parakeet.store import ensure_model
 from rtslu.select.interpreter import load_interpreter
 from scripts.benchmark.common import arguments, clips, plot
 from scripts.benchmark.latency import staged
@@ -51,10 +54,21 @@ class Pause(NamedTuple):
         )
 
 
+class TimedParakeet(Parakeet):
+    seconds = 0.0  # In the passes that a question waits for.
+
+    def complete(self, *arguments):
+        began, frames = time.perf_counter(), super().complete(*arguments)
+        self.seconds += time.perf_counter() - began
+        return frames
+
+
 class Replay:
     def __init__(self, domain: object) -> None:
-        self._interpreter, self.model, self._vad = load_interpreter(domain), open_model(None), Vad()
-        self._searches = Searches(self._interpreter.setup, self.model.card)
+        self._interpreter, self._vad = load_interpreter(domain), Vad()
+        self.model = TimedParakeet(ensure_model(None))
+        self._engine = NeuralEngine(lambda: self.model, decoder_threads=DECODER_THREADS)
+        self._engine.configure(self._interpreter.setup)
 
     def pauses(self, order: Utterance, audio: Samples) -> list[Pause]:
         """The last is the one after the order."""
@@ -76,13 +90,16 @@ class Replay:
         return pauses
 
     def _judge(self, order: Utterance, turn: object, audio: Samples, asked_at: int) -> Pause:
-        head_start = {}
-        for count in range(ANTICIPATED_FRAMES, len(audio) // FRAME_SAMPLES, ANTICIPATION_STEP):
-            head_start = self.model.advance(audio[: count * FRAME_SAMPLES], head_start)
-        grammar, began = self._interpreter.grammar, time.perf_counter()
-        frames = self.model.complete(audio, head_start) if head_start else self.model.listen(audio)
-        passed = time.perf_counter()
-        heard = self._searches.recognize(audio, frames, {})
+        self._engine.begin({})
+        steps = range(ANTICIPATED_FRAMES, len(audio) // FRAME_SAMPLES, ANTICIPATION_STEP)
+        *earlier, rest = np.split(audio, [count * FRAME_SAMPLES for count in steps])
+        for part in earlier:
+            self._engine.feed(part)
+            self._engine.anticipate()
+        self._engine.feed(rest)
+        grammar, began, self.model.seconds = self._interpreter.grammar, time.perf_counter(), 0.0
+        heard = self._engine.recognize()
+        passed = began + self.model.seconds
         searched = time.perf_counter()
         result = self._interpreter.decide(heard, Situation())
         needed = (

@@ -56,6 +56,17 @@ def test_every_search_hears_an_order_and_verification_tells_it_from_other_speech
     assert gap(other["grammar"]) < gap(order["grammar"]) - 10
 
 
+def test_turns_encoded_ahead_are_heard_as_they_are_alone(speak):
+    engine = NeuralEngine(partial(open_model, None))
+    configure(engine, load_grammar("coffee"))
+    turns = [speak(text) for text in ("a large latte", "show me the menu", "a large latte", "a small tea")]
+    alone = [recognize(engine, audio) for audio in turns]
+    engine.foresee(turns)
+    assert recognize(engine, turns[0]) == alone[0]
+    engine.foresee(turns[2:])  # The second was withdrawn.
+    assert [recognize(engine, audio) for audio in turns[:0:-1]] == alone[:0:-1]
+
+
 def test_the_same_audio_gives_the_same_answer_whatever_came_before(engine, speak):
     configure(engine, load_grammar("coffee"))
     first = recognize(engine, speak("two large lattes"))

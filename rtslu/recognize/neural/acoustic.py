@@ -12,6 +12,8 @@ from rtslu.audio.sources import Samples
 # A row is a transducer's encoding, or a CTC model's log-probabilities with the blank last.
 Frames = NDArray[np.float32]
 HeadStart = Mapping[str, Frames]  # What a model has made of the beginning of a turn. Empty at first.
+MAX_THREADS = 4  # Beyond this a pass waits for memory, not for arithmetic.
+LANES = 2  # Passes at once, in a batch.
 
 
 @dataclass(frozen=True)

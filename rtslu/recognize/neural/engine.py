@@ -1,30 +1,36 @@
 """The neural engine: an acoustic model, local or remote, and the searches over its output."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from threading import Event
 
+from rtslu.audio.sources import Samples
 from rtslu.frames import Context
 from rtslu.hypotheses import Recognition
 from rtslu.recognize.engine import Gathering, Setup, Unanswered
-from rtslu.recognize.neural.acoustic import AcousticModel, Anticipating, HeadStart
+from rtslu.recognize.neural.acoustic import LANES, AcousticModel, Anticipating, Frames, HeadStart
 from rtslu.recognize.neural.rescoring import load_rescorer
 from rtslu.recognize.neural.searches import Searches
 
-_DECODER_THREADS = 2
 # A head start can lose or gain one of two like words. Only in digits and spelling would that make sense.
 _SYMBOL = "(?:oh|zero|one|two|three|four|five|six|seven|eight|nine|[b-hj-z])"
 _REPEATABLE = re.compile(rf"(?<!\S)(?:{_SYMBOL}(?: {_SYMBOL}|$)|(\S+) \1)(?!\S)")
 
 
 class NeuralEngine(Gathering):
-    def __init__(self, open_model: Callable[[], AcousticModel], lm: Path | None = None) -> None:
+    def __init__(
+        self, open_model: Callable[[], AcousticModel], lm: Path | None = None, decoder_threads: int = 1
+    ) -> None:
         super().__init__()
+        self._decoder_threads = decoder_threads
         self._rescore = load_rescorer(lm) if lm else None
         self._model = open_model()
         self._unwanted = Event()
         self._searches: Searches | None = None
+        self._lanes = ThreadPoolExecutor(LANES)
+        self._foreseen: dict[bytes, Future[Frames]] = {}
 
     def configure(self, setup: Setup) -> list[str]:
         self._setup, self._searches = setup, None
@@ -41,6 +47,15 @@ class NeuralEngine(Gathering):
         if isinstance(self._model, Anticipating):
             self._head_start = self._model.advance(self.audio, self._head_start)
 
+    def foresee(self, turns: Sequence[Samples]) -> None:
+        """Encode the next turns beside the searches, which would leave a core idle."""
+        self._model.resume()
+        earlier, wanted = self._foreseen, {audio.tobytes(): audio for audio in turns}
+        self._foreseen = {
+            key: earlier.get(key) or self._lanes.submit(self._model.listen, audio)
+            for key, audio in wanted.items()
+        }
+
     def recognize(self, quick: bool = False) -> list[Recognition]:
         self._model.resume()
         self._unwanted.clear()
@@ -52,7 +67,9 @@ class NeuralEngine(Gathering):
             if not any(_REPEATABLE.search(one.hypotheses[0].text) for one in heard if one.hypotheses):
                 return heard
         try:
-            return self._prepared().recognize(audio, self._model.listen(audio), self.context, quick)
+            encoding = self._foreseen.pop(audio.tobytes(), None)
+            frames = encoding.result() if encoding else self._model.listen(audio)
+            return self._prepared().recognize(audio, frames, self.context, quick)
         except Unanswered:
             return []
 
@@ -63,6 +80,6 @@ class NeuralEngine(Gathering):
     def _prepared(self) -> Searches:
         if not self._searches or self._searches.card != self._model.card:
             self._searches = Searches(
-                self._setup, self._model.card, self._rescore, self._unwanted, _DECODER_THREADS
+                self._setup, self._model.card, self._rescore, self._unwanted, self._decoder_threads
             )
         return self._searches

@@ -13,9 +13,8 @@ from numpy.typing import NDArray
 from rtslu.audio.sources import SAMPLE_RATE, Samples
 from rtslu.errors import ModelError
 from rtslu.recognize.engine import Cancelled
-from rtslu.recognize.neural.acoustic import Frames, ModelCard, from_pcm, to_pcm
+from rtslu.recognize.neural.acoustic import MAX_THREADS, Frames, ModelCard, from_pcm, to_pcm
 
-_MAX_THREADS = 4  # Beyond this a pass waits for memory, not for arithmetic.
 _MIN_SAMPLES = SAMPLE_RATE * 80 // 1000
 _FLOOR = -1000.0  # Half floats overflow, and a masked output may be minus infinity.
 
@@ -24,7 +23,7 @@ def open_session(
     graph: Path | bytes, threads: int | None, is_small: bool = False
 ) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = min(threads or _MAX_THREADS, len(os.sched_getaffinity(0)))
+    options.intra_op_num_threads = min(threads or MAX_THREADS, len(os.sched_getaffinity(0)))
     # Spinning takes a core from the other engine, but a small graph's steps end before a thread wakes.
     options.add_session_config_entry("session.intra_op.allow_spinning", str(int(is_small)))
     options.add_session_config_entry("session.force_spinning_stop", "1")

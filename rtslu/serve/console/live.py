@@ -54,7 +54,7 @@ class Live:
             Situation(answer.result.context, answer.result.time.astimezone()),
         )
         result = session.loaded.interpreter.decide(
-            answer.recognitions, situation, session.options.min_confidence, True
+            answer.recognitions, situation, session.options.min_confidence, True, again=answer.again
         )
         explanation = result.explanation or {"why": "It is too long.", "candidates": []}
         if answer.result.frames or self._shares_text:

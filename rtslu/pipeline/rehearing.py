@@ -1,0 +1,32 @@
+"""The further hearings of a doubtful turn."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from rtslu.audio.variations import VARIATIONS
+from rtslu.frames import Result
+from rtslu.hypotheses import Recognition
+from rtslu.pipeline.engines import Round
+from rtslu.pipeline.session import Session
+from rtslu.pipeline.supervisor import Take
+from rtslu.select.vote import Rehearings, needs_rehearing
+
+
+async def rehear(
+    session: Session,
+    take: Take,
+    last_speech: float | None,
+    first: Sequence[Recognition],
+    decide: Callable[[Rehearings], Result],
+) -> Rehearings:
+    """As many as can change the answer. One that is late ends them."""
+    again: Rehearings = ()
+    engines, audio = session.engines, np.concatenate(take.frames)
+    while needs_rehearing(decide(again).confidence, first, again):
+        varied = Take(take.context, [VARIATIONS[len(again)](audio)])
+        async with Round(engines, varied, await engines.deadline(varied, last_speech), eager=False) as asking:
+            if not (heard := await asking.most_accurate()):
+                break
+        again += (session.without_wake_phrase(heard)[1],)
+    return again
