@@ -13,7 +13,7 @@ def explanation(
     contenders, scored = judgement.ranked, [*judgement.scored, *unweighed]
     aside = " The neural engine was sure, so the light engine's answers were not weighed." * bool(unweighed)
     if hearings > 1:
-        aside = f" That is the mean of {hearings} hearings, and the candidates are those of the surest."
+        aside = f" That is from {hearings} hearings, and the candidates are those of the surest."
     return {
         "why": _why(contenders, len(judgement.scored), threshold) + aside,
         "transcript": judgement.slate.transcript,

@@ -17,7 +17,7 @@ from rtslu.select.explain import explanation
 from rtslu.select.folder import grammar_of, read_folder
 from rtslu.select.selector import Judgement, Selector, default_selector
 from rtslu.select.slate import Slate, build_slate
-from rtslu.select.vote import Rehearings, is_sure, pooled
+from rtslu.select.vote import Rehearings, is_sure, pooled, undisputed_words
 from rtslu.understand.doubts import Doubter
 from rtslu.understand.keyphrase import Keyphrase
 from rtslu.understand.learned.models import LearnedModels
@@ -123,7 +123,9 @@ class Interpreter:
         """When the most accurate engine is sure, the others are not weighed, so need not be waited for."""
         if again:
             first = self.judge(recognitions, situation, in_doubt)
-            return pooled([first, *(self.judge(heard, situation) for heard in again)])
+            words = undisputed_words([recognitions, *again])
+            typed = self.judge([Recognition.typed(words)], situation) if words else None
+            return pooled([first, *(self.judge(heard, situation) for heard in again)], typed)
         own = of_last_engine(recognitions)
         if not in_doubt and len(own) < len(recognitions) and own[0].seconds:
             alone = self.selector.judge(self.slate(own, situation))

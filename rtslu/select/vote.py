@@ -1,18 +1,22 @@
 """A doubtful turn is heard up to three times, and each answer gets the mean of its confidences."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
+from statistics import fmean
 
 from rtslu.audio.variations import VARIATIONS
 from rtslu.frames import DEFAULT_MIN_CONFIDENCE
-from rtslu.hypotheses import GRAMMAR_RECOGNIZER, Recognition
+from rtslu.hypotheses import GRAMMAR_RECOGNIZER, OPEN_RECOGNIZER, Recognition
 from rtslu.select.selector import Contender, Judgement
 from rtslu.select.slate import Meaning
 
 Rehearings = tuple[tuple[Recognition, ...], ...]  # By the neural engine, of each variation in turn.
 
 _SURELY_NOT, _SURE = 0.02, 0.9
-_NEAR_GAP = 0.4  # Nats for each letter, behind the best free path.
+_NEAR_GAP = 0.4  # For each letter.
+_SAME_SOUND_GAP = 1.0  # A homophone or a respelling fits as well as the transcript.
+_CLEARLY_HEARD = 0.8
 
 
 def is_sure(confidence: float) -> bool:
@@ -25,29 +29,58 @@ def needs_rehearing(confidence: float, first: Sequence[Recognition], again: Rehe
     if again:
         left, total = len(VARIATIONS) - len(again), confidence * (1 + len(again))
         return total < DEFAULT_MIN_CONFIDENCE * (1 + len(VARIATIONS)) <= total + left
-    grammar = next((one for one in first if one.name == GRAMMAR_RECOGNIZER and one.seconds), None)
+    grammar = _found(GRAMMAR_RECOGNIZER, first)
+    if not grammar or confidence >= _SURE:
+        return False
     # One misheard word can veto a sentence that fits well.
-    return bool(grammar and confidence < _SURE and (confidence > _SURELY_NOT or _fits_well(grammar)))
+    letters = len(grammar.hypotheses[0].text) if grammar.hypotheses else 0
+    return confidence > _SURELY_NOT or _gap(grammar) < _NEAR_GAP * letters
 
 
-def _fits_well(grammar: Recognition) -> bool:
-    return any(
-        (grammar.verification or 0) - (best.acoustic or 0) < _NEAR_GAP * len(best.text)
-        for best in grammar.hypotheses[:1]
-    )
+def undisputed_words(hearings: Sequence[Sequence[Recognition]]) -> str | None:
+    """Those outside the grammar that every hearing is sure of. Noise would not mislead them all alike."""
+    texts, chances = set(), []
+    for heard in hearings:
+        free, grammar = _found(OPEN_RECOGNIZER, heard), _found(GRAMMAR_RECOGNIZER, heard)
+        if not (free and free.hypotheses and grammar) or _gap(grammar) < _SAME_SOUND_GAP:
+            return None
+        texts.add(free.hypotheses[0].text)
+        chances.append(free.posteriors[0])
+    return texts.pop() if len(texts) == 1 and fmean(chances) >= _CLEARLY_HEARD else None
 
 
-def pooled(hearings: Sequence[Judgement]) -> Judgement:
-    """The hearing that is surest of the winner, with every answer's mean confidence."""
+def _found(name: str, heard: Sequence[Recognition]) -> Recognition | None:
+    return next((one for one in heard if one.name == name and one.seconds), None)
+
+
+def _gap(grammar: Recognition) -> float:
+    """In nats, behind the best free path."""
+    if not grammar.hypotheses:
+        return math.inf
+    return (grammar.verification or 0) - (grammar.hypotheses[0].acoustic or 0)
+
+
+def pooled(hearings: Sequence[Judgement], typed: Judgement | None = None) -> Judgement:
+    """The hearing that is surest of the winner, with every answer's mean confidence.
+
+    No answer is surer than it is for the undisputed words, if those are `typed`.
+    """
     means: dict[Meaning, Contender] = {}
     answers = (one for hearing in hearings for one in hearing.ranked)
     for one in sorted(answers, key=lambda one: -one.confidence):
         surest = means.get(one.meaning) or replace(one, confidence=0.0)
         means[one.meaning] = replace(surest, confidence=surest.confidence + one.confidence / len(hearings))
+    if typed:
+        ceilings = {one.meaning: one.confidence for one in typed.ranked}
+        means = {meaning: _at_most(one, ceilings.get(meaning, 0.0)) for meaning, one in means.items()}
     winners = [(means[one.winner.meaning], one) for one in hearings if one.winner]
     if not winners:
         return hearings[0]
     winner, chosen = max(winners, key=lambda pair: (pair[0].confidence, pair[1].confidence))
     others = sorted((one for one in means.values() if one is not winner), key=lambda one: -one.confidence)
-    capped = (replace(one, confidence=min(one.confidence, winner.confidence)) for one in others)
-    return replace(chosen, winner=winner, ranked=[winner, *capped])
+    ranked = [winner, *(_at_most(one, winner.confidence) for one in others)]
+    return replace(chosen, winner=winner, ranked=ranked)
+
+
+def _at_most(contender: Contender, ceiling: float) -> Contender:
+    return replace(contender, confidence=min(contender.confidence, ceiling))

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import rtslu
 from rtslu.corpus import Utterance
 from rtslu.frames import Situation, describe_frames
-from rtslu.hypotheses import Recognition
+from rtslu.hypotheses import Hypothesis, Recognition
 from rtslu.pipeline.batch import understand_files
 from rtslu.select.vote import needs_rehearing
 from scripts.benchmark.common import write_corpus
@@ -39,6 +39,23 @@ def test_hearings_that_all_differ_give_only_alternatives(interpreter):
 
 def test_a_refusal_is_no_guess_however_often_it_is_heard(interpreter):
     assert not voted(interpreter, REFUSAL, REFUSAL, minimum=0).frames
+
+
+@pytest.mark.parametrize(("last_word", "is_accepted"), [("pizza", False), ("piece", True)])
+def test_other_words_that_every_hearing_is_sure_of_are_taken_as_said(interpreter, last_word, is_accepted):
+    def hearing(word):
+        signals = {"noise": 1.0, "clarity": 0.8}
+        said = {"grammar": ("can i get a tea", -5.0), "ngram": ("can i get a tea", -5.0)}
+        said["open"] = f"can i get a {word}", -3.0
+        return tuple(
+            Recognition(f"neural/{name}", (Hypothesis(text, score, score),), 2.0, -3.0, signals=signals)
+            for name, (text, score) in said.items()
+        )
+
+    again = hearing("pizza"), hearing(last_word)
+    assert (
+        bool(interpreter("coffee").decide(hearing("pizza"), Situation(), again=again).frames) == is_accepted
+    )
 
 
 @given(st.floats(0, 1), st.floats(0, 1))
