@@ -33,6 +33,8 @@ class Recognition:
     verification: float | None = None
     # The words so far, when the start of a grammar sentence fits the audio better than any whole one.
     unfinished: str | None = None
+    # Seconds from the last word of its best path, whole or not, to the end of the audio.
+    trailing: float = math.inf
     # Further domain-independent evidence about the first hypothesis, for the selector.
     signals: Mapping[str, float] = field(default_factory=dict)
 

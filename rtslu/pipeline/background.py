@@ -13,6 +13,7 @@ _BLOCK, _BLOCKS = 16, 24
 _SYLLABLE = 8
 # A word's edges are quieter than its vowel. If a voice barely stands out, whole words sink below the ceiling.
 _HANGOVERS, _PROMINENCES_DB = (40, _SYLLABLE), (8, 16)
+_HELD, _LONGEST_SUNK = 20, 110
 _RELEASE = 48
 _LEAD_IN, _LULL = 48, 48
 _MARGIN_DB = 3.0
@@ -30,25 +31,35 @@ class Background:
         self._block: list[float] = []
         self._ceiling_db = 0.0
         self._voice = 0, 0.0  # Its frames above the ceiling, and by how much at most.
-        self._loud_frames = self._silent_frames = 0
+        self._loud_frames = self._silent_frames = self._sunk_frames = 0
 
     def is_foreground(self, speech: bool, level_db: float) -> bool:
         """Give it every frame while it is active."""
         self._silent_frames = 0 if speech else self._silent_frames + 1
         self.active = self._silent_frames < _RELEASE
         self._loud_frames = max(self._loud_frames - 1, 0)
+        self._sunk_frames += 1
         if level_db > self._ceiling_db:
+            self._sunk_frames = 0
             count, loudest = self._voice if self._loud_frames else (0, 0.0)
             self._voice = count + 1, max(loudest, level_db - self._ceiling_db)
             self._loud_frames = _hangover(*self._voice)
         self._learn(level_db)
         return speech and self._loud_frames > 0
 
+    def hold(self) -> bool:
+        """Go on counting speech as the voice's, if that could have sunk below the ceiling."""
+        is_possible = self._voice[1] < _PROMINENCES_DB[-1] and self._sunk_frames < _LONGEST_SUNK
+        if self.active and is_possible:
+            self._loud_frames = max(self._loud_frames, _HELD)
+        return self.active and is_possible
+
     def establish(self, levels: list[float]) -> None:
         self._peaks.clear()
         for level in levels:
             self._learn(level)
         self.active, self._loud_frames, self._silent_frames = True, 0, 0
+        self._sunk_frames = _LONGEST_SUNK
 
     def rescue(self, turn: Turn) -> Turn | None:
         """The loud middle of a turn that began, and goes on, as quieter speech: the background."""

@@ -228,6 +228,8 @@ class Floor:
                 self._emit(inquiry.partial)
         elif self._finishing and not (may_ask_again and opinion.is_contested):
             self._settle(current, opinion)
+        elif opinion.may_be_cut_off and not self._finishing and self.background.hold():
+            return
         elif may_ask_again and opinion.doubtful:
             if self._finishing or turn.silence >= TAIL:
                 self._ask(current, again=True)

@@ -11,7 +11,7 @@ from typing import Any
 
 from rtslu.audio.vad import FRAME_SAMPLES
 from rtslu.frames import Result, Situation
-from rtslu.hypotheses import Recognition, engine_of, of_last_engine
+from rtslu.hypotheses import GRAMMAR_RECOGNIZER, Recognition, engine_of, of_last_engine
 from rtslu.pipeline.closing import OUTSIDE_MS, UNFINISHED_MS, is_unfinished, silence_needed_ms
 from rtslu.pipeline.engines import Round
 from rtslu.pipeline.events import Partial
@@ -27,6 +27,7 @@ from rtslu.understand.urgent import Alarm
 Spawn = Callable[[Coroutine[Any, Any, None]], asyncio.Task[None]]
 
 _GRACE_SECONDS = 0.05  # For the other engine, once the most accurate has answered.
+_WORD_AND_PAUSE_SECONDS = 0.64
 _STREAM_FRAMES = 3
 _WINDOW_FRAMES = samples_in(1536) // FRAME_SAMPLES  # Searched for urgent commands, every _PROBE_FRAMES.
 _PROBE_FRAMES = samples_in(128) // FRAME_SAMPLES
@@ -49,6 +50,12 @@ class Opinion:
     @property
     def is_contested(self) -> bool:
         return needs_rehearing(self.result.confidence, self.recognitions)
+
+    @property
+    def may_be_cut_off(self) -> bool:
+        """The sentence could go on, and its words fill the audio to the end."""
+        trailing = (one.trailing for one in self.recognitions if one.name == GRAMMAR_RECOGNIZER)
+        return self.silence > 0 and any(seconds < _WORD_AND_PAUSE_SECONDS for seconds in trailing)
 
     @property
     def doubtful(self) -> bool:

@@ -17,6 +17,7 @@ CLIP_SAMPLES = 8 * SAMPLE_RATE  # The babble's level is its loudest frame in a t
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--levels", type=int, nargs="*", default=(6, 15), help="in dB")
+    parser.add_argument("--mistakes", action="store_true")
     args = parser.parse_args()
     gap, babble = voices.silence(2), noise.babble(60)
     parts, orders, position = [gap], [], len(gap)
@@ -37,6 +38,11 @@ def main() -> None:
             commands = [one for one in commands if one not in own]
             verdicts = [is_exact(one, order) for one in own]
             tally["right" if verdicts == [True] else "wrong" if verdicts else "missed"] += 1
+            if args.mistakes and verdicts != [True]:
+                print(f"    {start:.1f} to {end:.1f}: {order.text}")
+                for one in client.messages["result"]:
+                    if one["speech"][0] < end and start < one["speech"][1]:
+                        print("       ", one["speech"], one["confidence"], one.get("reason") or one["text"])
             lates += [one["speech"][1] - end for one in own]
         late = f"the turn ends {median(lates):.1f} s after the order"
         print(f"{level} dB: {dict(tally)}; {len(commands)} commands from the babble; {late}", flush=True)

@@ -87,6 +87,16 @@ def test_a_voice_that_barely_stands_out_keeps_the_floor_through_a_quiet_second(v
     assert all(counted[:15]) and counted[41] == is_held and not counted[-1]
 
 
+@pytest.mark.parametrize(("voice_db", "is_held"), [(-24, True), (-8, False)])
+def test_words_that_run_on_hold_the_floor_for_a_faint_voice_but_not_for_ever(voice_db, is_held):
+    crowd = Background()
+    crowd.establish([-30.0] * 200)
+    for level in [voice_db] * 10 + [-30] * 45:
+        crowd.is_foreground(True, level)
+    counted = [(crowd.hold(), crowd.is_foreground(True, -30)) for _ in range(100)]
+    assert counted[0] == (is_held, is_held) and counted[-1] == (False, False)
+
+
 def test_a_live_turn_with_a_pause_is_understood_as_its_recording_is(say):
     audio = say("can I get a large,", 0.5, "latte with soy milk")
     blocks = np.array_split(audio, len(audio) // 512)

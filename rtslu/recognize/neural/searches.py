@@ -1,5 +1,6 @@
 """The three recognizers that share one pass of the acoustic model."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from threading import Event
@@ -14,7 +15,7 @@ from rtslu.recognize.confidence import with_word_confidences
 from rtslu.recognize.engine import LIGHT_MODEL, Setup
 from rtslu.recognize.neural.acoustic import Frames, ModelCard
 from rtslu.recognize.neural.adaptation import adapt
-from rtslu.recognize.neural.beam import Beam, Path, Reader, search
+from rtslu.recognize.neural.beam import BLANK, Beam, Path, Reader, search
 from rtslu.recognize.neural.ctc import CtcReader, log_softmax
 from rtslu.recognize.neural.graph import Graph
 from rtslu.recognize.neural.languages import GrammarLanguage, Lists, OpenLanguage, TrigramLanguage
@@ -150,9 +151,15 @@ class Searches:
             seconds,
             verification=free,
             unfinished=paths[0].text if begun and name.endswith("grammar") else None,
+            trailing=seconds - self._last_word(paths[0]) if paths else math.inf,
             signals=signals(whole[0], self._open.is_spoken, noise) if whole else {},
         )
         return with_word_confidences(recognition)
+
+    def _last_word(self, path: Path) -> float:
+        """When its last piece begins, in seconds."""
+        spoken = (one for one in path.moves() if one.piece != BLANK and self._open.is_spoken[one.piece])
+        return max((one.choices.frame * self.card.frame_ms / 1000 for one in spoken), default=-math.inf)
 
 
 def _discounted(path: Path) -> Path:
