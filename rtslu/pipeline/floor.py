@@ -11,7 +11,8 @@ from rtslu.frames import Context, Reason, Result, Situation
 from rtslu.hypotheses import Recognition
 from rtslu.pipeline.background import Background
 from rtslu.pipeline.events import Answer, Event, Speech
-from rtslu.pipeline.inquiry import Inquiry, Opinion, Spawn
+from rtslu.pipeline.inquiry import Inquiry, Spawn
+from rtslu.pipeline.opinion import Opinion
 from rtslu.pipeline.session import Session
 from rtslu.pipeline.tasks import is_running
 from rtslu.pipeline.turns import BREATH, PAUSE, PRE_ROLL, TAIL, Moment, Turn, TurnTaker, samples_in

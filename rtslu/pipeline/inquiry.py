@@ -5,62 +5,34 @@ import time
 import uuid
 from collections.abc import Callable, Coroutine, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from rtslu.audio.vad import FRAME_SAMPLES
 from rtslu.frames import Result, Situation
-from rtslu.hypotheses import GRAMMAR_RECOGNIZER, Recognition, engine_of, of_last_engine
-from rtslu.pipeline.closing import OUTSIDE_MS, UNFINISHED_MS, is_unfinished, silence_needed_ms
+from rtslu.hypotheses import Recognition, engine_of, of_last_engine
+from rtslu.pipeline.closing import OUTSIDE_MS
 from rtslu.pipeline.engines import Round
 from rtslu.pipeline.events import Partial
+from rtslu.pipeline.opinion import Opinion, alarmed, opinion_on
 from rtslu.pipeline.process import WorkerGone
 from rtslu.pipeline.rehearing import rehear
 from rtslu.pipeline.session import Session
 from rtslu.pipeline.supervisor import Supervisor, Take
 from rtslu.pipeline.tasks import is_running
 from rtslu.pipeline.turns import Turn, samples_in
-from rtslu.select.vote import Rehearings, is_sure, needs_rehearing
+from rtslu.select.vote import Rehearings, is_sure
 from rtslu.understand.urgent import Alarm
 
 Spawn = Callable[[Coroutine[Any, Any, None]], asyncio.Task[None]]
 
 _GRACE_SECONDS = 0.05  # For the other engine, once the most accurate has answered.
-_WORD_AND_PAUSE_SECONDS = 0.64
 _STREAM_FRAMES = 3
 _WINDOW_FRAMES = samples_in(1536) // FRAME_SAMPLES  # Searched for urgent commands, every _PROBE_FRAMES.
 _PROBE_FRAMES = samples_in(128) // FRAME_SAMPLES
 # A head start saves nothing in a shorter turn. Each step costs as much as a second of speech, however short.
 ANTICIPATED_FRAMES, ANTICIPATION_STEP = (samples_in(one) // FRAME_SAMPLES for one in (1440, 480))
-
-
-@dataclass(frozen=True)
-class Opinion:
-    """What the turn would be answered with, if it ended here."""
-
-    result: Result
-    recognitions: tuple[Recognition, ...] = ()
-    silence: int = 0  # That would end it, in samples.
-    woken: bool = False
-    urgent: bool = False
-    unfinished: bool = False
-    again: Rehearings = ()
-
-    @property
-    def is_contested(self) -> bool:
-        return needs_rehearing(self.result.confidence, self.recognitions)
-
-    @property
-    def may_be_cut_off(self) -> bool:
-        """The sentence could go on, and its words fill the audio to the end."""
-        trailing = (one.trailing for one in self.recognitions if one.name == GRAMMAR_RECOGNIZER)
-        return self.silence > 0 and any(seconds < _WORD_AND_PAUSE_SECONDS for seconds in trailing)
-
-    @property
-    def doubtful(self) -> bool:
-        """Hearing it again, with the tail, might change it."""
-        return self.unfinished or self.result.reason == "low-confidence" or self.is_contested
 
 
 class Inquiry:
@@ -176,7 +148,7 @@ class Inquiry:
             alarm = self._spot(await alive[-1].recognize(take, quick=True), from_start)
             # A window may end inside "stock" or "stopwatch", so its last word must be heard twice.
             if alarm and (self._suspicious or not alarm.is_last):
-                self.opinion = _alarmed(alarm)
+                self.opinion = alarmed(alarm)
                 self._on_news()
             self._suspicious = alarm is not None
 
@@ -211,7 +183,7 @@ class Inquiry:
         async with Round(engines, self._take, deadline, paused=self._confirmed) as asking:
             self.moments = asking.moments
             if alarm := self._spot(await asking.most_accurate(), from_start=True):
-                return _alarmed(alarm)
+                return alarmed(alarm)
             opinion = self._form_opinion(await asking.most_accurate())
             if opinion.recognitions and is_sure(opinion.result.confidence):
                 # An engine that was not waited for is not late, unless it is down.
@@ -246,18 +218,4 @@ class Inquiry:
         self, result: Result, recognitions: tuple[Recognition, ...], woken: bool, again: Rehearings = ()
     ) -> Opinion:
         grammar = self._loaded.interpreter.grammar.within(self.situation.context)
-        unfinished = is_unfinished(grammar, result, again[0] if again else recognitions)
-        silence_ms = UNFINISHED_MS if unfinished else silence_needed_ms(grammar, result, self.turn.hesitated)
-        urgent = bool(result.frames) and all(frame.intent in grammar.domain.urgent for frame in result.frames)
-        return Opinion(result, recognitions, samples_in(silence_ms), woken, urgent, unfinished, again)
-
-
-def _alarmed(alarm: Alarm) -> Opinion:
-    result = Result(
-        status="understood",
-        frames=alarm.frames,
-        text=alarm.text,
-        confidence=alarm.confidence,
-        chosen=f"{alarm.recognizer}+urgent",
-    )
-    return Opinion(result, urgent=True)
+        return replace(opinion_on(grammar, result, recognitions, self.turn.hesitated, again), woken=woken)

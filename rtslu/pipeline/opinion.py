@@ -1,0 +1,64 @@
+"""What a turn would be answered with if it ended here, and how long that must wait."""
+
+from dataclasses import dataclass
+
+from rtslu.domain.grammar import Grammar
+from rtslu.frames import Result
+from rtslu.hypotheses import GRAMMAR_RECOGNIZER, Recognition
+from rtslu.pipeline.closing import UNFINISHED_MS, is_unfinished, silence_needed_ms
+from rtslu.pipeline.turns import samples_in
+from rtslu.select.vote import Rehearings, needs_rehearing
+from rtslu.understand.urgent import Alarm
+
+_WORD_AND_PAUSE_SECONDS = 0.64
+
+
+@dataclass(frozen=True)
+class Opinion:
+    result: Result
+    recognitions: tuple[Recognition, ...] = ()
+    silence: int = 0  # That would end it, in samples.
+    woken: bool = False
+    urgent: bool = False
+    unfinished: bool = False
+    again: Rehearings = ()
+
+    @property
+    def is_contested(self) -> bool:
+        return needs_rehearing(self.result.confidence, self.recognitions)
+
+    @property
+    def may_be_cut_off(self) -> bool:
+        """The sentence could go on, and its words fill the audio to the end."""
+        trailing = (one.trailing for one in self.recognitions if one.name == GRAMMAR_RECOGNIZER)
+        return self.silence > 0 and any(seconds < _WORD_AND_PAUSE_SECONDS for seconds in trailing)
+
+    @property
+    def doubtful(self) -> bool:
+        """Hearing it again, with the tail, might change it."""
+        return self.unfinished or self.result.reason == "low-confidence" or self.is_contested
+
+
+def opinion_on(
+    grammar: Grammar,
+    result: Result,
+    recognitions: tuple[Recognition, ...],
+    hesitated: bool,
+    again: Rehearings = (),
+) -> Opinion:
+    """`grammar` is the part in force."""
+    unfinished = is_unfinished(grammar, result, again[0] if again else recognitions)
+    silence = samples_in(UNFINISHED_MS if unfinished else silence_needed_ms(grammar, result, hesitated))
+    urgent = bool(result.frames) and all(frame.intent in grammar.domain.urgent for frame in result.frames)
+    return Opinion(result, recognitions, silence, urgent=urgent, unfinished=unfinished, again=again)
+
+
+def alarmed(alarm: Alarm) -> Opinion:
+    result = Result(
+        status="understood",
+        frames=alarm.frames,
+        text=alarm.text,
+        confidence=alarm.confidence,
+        chosen=f"{alarm.recognizer}+urgent",
+    )
+    return Opinion(result, urgent=True)
