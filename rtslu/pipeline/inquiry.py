@@ -96,11 +96,11 @@ class Inquiry:
 
     def ask(self, last_speech: float | None, again: bool = False) -> None:
         """`last_speech` is by time.monotonic(), or None for audio that outruns the clock."""
-        earlier, self.has_asked_again = self.opinion if again else None, again
+        self.has_asked_again = again
         self.withdraw()
         if self.probing:
             self.probing.cancel()
-        self.asking = self._spawn(self._ask(last_speech, earlier))
+        self.asking = self._spawn(self._ask(last_speech, may_vote=again))
         if self.turn.paused:
             self.confirm()
 
@@ -158,11 +158,9 @@ class Inquiry:
         passes = alarm and alarm.confidence >= threshold(alarm.frames, self._session.options.min_confidence)
         return alarm if passes else None
 
-    async def _ask(self, last_speech: float | None, earlier: Opinion | None) -> None:
-        # An unfinished sentence may have lacked only its tail, so that hearing has no vote.
-        is_voter = earlier and not earlier.unfinished and earlier.is_contested
-        opinion = earlier if earlier and is_voter else await self._hear(last_speech)
-        if earlier and not opinion.urgent and opinion.is_contested:
+    async def _ask(self, last_speech: float | None, may_vote: bool) -> None:
+        opinion = await self._hear(last_speech)
+        if may_vote and not opinion.urgent and opinion.is_contested:
             opinion = await self._put_to_vote(opinion, last_speech)
         if self._session.options.explain and opinion.recognitions:
             explained = self._decide(opinion.recognitions, opinion.again, explain=True)

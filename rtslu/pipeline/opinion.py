@@ -47,7 +47,7 @@ def opinion_on(
     again: Rehearings = (),
 ) -> Opinion:
     """`grammar` is the part in force."""
-    unfinished = is_unfinished(grammar, result, again[0] if again else recognitions)
+    unfinished = is_unfinished(grammar, result, recognitions)
     silence = samples_in(UNFINISHED_MS if unfinished else silence_needed_ms(grammar, result, hesitated))
     urgent = bool(result.frames) and all(frame.intent in grammar.domain.urgent for frame in result.frames)
     return Opinion(result, recognitions, silence, urgent=urgent, unfinished=unfinished, again=again)

@@ -105,7 +105,7 @@ class Supervisor:
         async with self._place_in_queue(take):
             process = self._running()
             await self._catch_up(process, take)
-            if self._queued and self.spec.anticipates:
+            if take.is_whole and self._queued and self.spec.anticipates:
                 upcoming = [np.concatenate(one.frames) for one in (take, *self._queued[:_FORESEEN])]
                 await process.call("foresee", (upcoming,), HANG_SECONDS)
             began = time.monotonic()

@@ -61,10 +61,11 @@ class OnnxModel(ABC):
         self._options = onnxruntime.RunOptions()
 
     def _run(self, session: onnxruntime.InferenceSession, inputs: Mapping[str, NDArray[Any]]) -> list[Frames]:
+        options = self._options  # Another thread may resume meanwhile.
         try:
-            return list(session.run(None, inputs, self._options))
+            return list(session.run(None, inputs, options))
         except Exception:
-            if self._options.terminate:
+            if options.terminate:
                 raise Cancelled from None
             raise
 
