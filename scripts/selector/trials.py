@@ -28,7 +28,8 @@ top|shop|step|stock|stuff|spot|stomp|start|salt|hold|hot|hall|so|snow|note|now|n
 guess|less|yet|yellow|chess|yesterday|year|collect|hello|okay|sorry|maybe|really|what|wow|hey|well|right
 mummy|ouch|goodbye|cheers|never|later|lovely|anyway|listen|seven|twenty|people|morning|contain|happy
 """
-OTHER_TALK = (*CHATTER, *_WORDS.replace("|", " ").split())
+NEAR_WORDS = _WORDS.replace("|", " ").split()
+OTHER_TALK = (*CHATTER, *NEAR_WORDS)
 ONE_WORD = {
     "yes": "confirm", "yeah": "confirm", "correct": "confirm", "no": "deny", "nope": "deny",
     "stop": "stop", "halt": "stop", "continue": "resume",
