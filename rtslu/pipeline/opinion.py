@@ -11,6 +11,7 @@ from rtslu.select.vote import Rehearings, needs_rehearing
 from rtslu.understand.urgent import Alarm
 
 _WORD_AND_PAUSE_SECONDS = 0.64
+_WORTH_THE_WAIT = 0.8  # Above this a vote seldom changes the answer, and a live user waits for it.
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,8 @@ class Opinion:
 
     @property
     def is_contested(self) -> bool:
-        return needs_rehearing(self.result.confidence, self.recognitions)
+        confidence = self.result.confidence
+        return confidence < _WORTH_THE_WAIT and needs_rehearing(confidence, self.recognitions)
 
     @property
     def may_be_cut_off(self) -> bool:
