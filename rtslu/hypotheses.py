@@ -61,6 +61,9 @@ class Recognition:
         return cls(name, tuple(Hypothesis(text, best + math.log(masses[text])) for text in ranked))
 
 
+Rehearings = tuple[tuple[Recognition, ...], ...]  # By the neural engine, of each variation of one turn.
+
+
 def engine_of(recognizer: str) -> str:
     return recognizer.partition("/")[0]
 

@@ -8,10 +8,10 @@ from rtslu.audio.variations import VARIATIONS
 from rtslu.corpus import Utterance
 from rtslu.errors import CorpusError
 from rtslu.frames import Reason
-from rtslu.hypotheses import Recognition
+from rtslu.hypotheses import Recognition, Rehearings
 from rtslu.recognize.engine import Setup
 from rtslu.select.interpreter import Interpreter
-from rtslu.select.vote import Rehearings, needs_rehearing
+from rtslu.select.vote import needs_rehearing
 from rtslu.storage import exists
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from typing import Literal
 
 from rtslu.audio.sources import Samples
 from rtslu.frames import Context, Frame, Result
-from rtslu.hypotheses import Recognition
+from rtslu.hypotheses import Recognition, Rehearings
 
 State = Literal["starting", "listening", "muted", "no-audio"]
 
@@ -39,7 +39,7 @@ class Answer:
     recognitions: tuple[Recognition, ...] = ()
     # In ms from the last speech: when the engines were "asked", when each answered, and the "deadline".
     timeline: Mapping[str, int] = field(default_factory=dict)
-    again: tuple[tuple[Recognition, ...], ...] = ()  # Any further hearings.
+    again: Rehearings = ()
 
 
 @dataclass(frozen=True, kw_only=True)

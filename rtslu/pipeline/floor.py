@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 
 from rtslu.audio.sources import SAMPLE_RATE, Samples
 from rtslu.frames import Context, Reason, Result, Situation
-from rtslu.hypotheses import Recognition
+from rtslu.hypotheses import Recognition, Rehearings
 from rtslu.pipeline.background import Background
 from rtslu.pipeline.events import Answer, Event, Speech
 from rtslu.pipeline.inquiry import Inquiry, Spawn
@@ -17,7 +17,6 @@ from rtslu.pipeline.session import Session
 from rtslu.pipeline.tasks import is_running
 from rtslu.pipeline.turns import BREATH, PAUSE, PRE_ROLL, TAIL, Moment, Turn, TurnTaker, samples_in
 from rtslu.pipeline.wake import AWAKE_SECONDS
-from rtslu.select.vote import Rehearings
 
 _IGNORED_SILENCE = samples_in(512)  # Ends speech that gets no result.
 _URGENT_PAUSE = samples_in(1500)  # "Stop stop stop" is one command.

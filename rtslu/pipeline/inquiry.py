@@ -11,7 +11,7 @@ from typing import Any
 
 from rtslu.audio.vad import FRAME_SAMPLES
 from rtslu.frames import Result, Situation
-from rtslu.hypotheses import Recognition, engine_of, of_last_engine
+from rtslu.hypotheses import Recognition, Rehearings, engine_of, of_last_engine
 from rtslu.pipeline.closing import OUTSIDE_MS
 from rtslu.pipeline.engines import Round
 from rtslu.pipeline.events import Partial
@@ -22,7 +22,7 @@ from rtslu.pipeline.session import Session
 from rtslu.pipeline.supervisor import Supervisor, Take
 from rtslu.pipeline.tasks import is_running
 from rtslu.pipeline.turns import Turn, samples_in
-from rtslu.select.vote import Rehearings, is_sure
+from rtslu.select.vote import is_sure
 from rtslu.understand.urgent import Alarm
 
 Spawn = Callable[[Coroutine[Any, Any, None]], asyncio.Task[None]]
@@ -170,9 +170,11 @@ class Inquiry:
 
     async def _put_to_vote(self, first: Opinion, last_speech: float | None) -> Opinion:
         vote = partial(self._decide, first.recognitions)
-        again = await rehear(self._session, self._take, last_speech, first.recognitions, vote)
+        result, again = await rehear(
+            self._session, self._take, last_speech, first.recognitions, first.result, vote
+        )
         self.moments[self._session.engines.workers[-1].spec.name] = time.monotonic()
-        result = replace(vote(again), late=first.result.late)
+        result = replace(result, late=first.result.late)
         return self._opinion_on(result, first.recognitions, first.woken, again)
 
     async def _hear(self, last_speech: float | None) -> Opinion:

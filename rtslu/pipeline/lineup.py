@@ -23,6 +23,7 @@ class EngineSpec:
     streaming: bool = False
     probes: bool = True  # Whether it is quick and near enough to look for urgent commands in mid-turn.
     anticipates: bool = False  # Whether it can use idle time in mid-turn, and drop a question at once.
+    skims: bool = False
     gives_way: bool = False  # To a more accurate engine on the same cores.
     slowness: float = 0.0  # Until it has been measured: see Supervisor.
 
@@ -64,4 +65,5 @@ def engine_spec(name: str, options: Options, for_batch: bool = False) -> EngineS
     arguments = model, options.lm, 1 if for_batch else DECODER_THREADS
     factory = "rtslu.recognize.neural.engine:NeuralEngine"
     searches, is_local = ("grammar", "ngram", "open"), not options.remote
-    return EngineSpec(name, factory, arguments, searches, probes=is_local, anticipates=is_local)
+    skims = is_local and not (options.model_dir and is_custom(options.model_dir))
+    return EngineSpec(name, factory, arguments, searches, probes=is_local, anticipates=is_local, skims=skims)

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from rtslu.domain.grammar import Grammar
 from rtslu.frames import Result
-from rtslu.hypotheses import GRAMMAR_RECOGNIZER, Recognition
+from rtslu.hypotheses import GRAMMAR_RECOGNIZER, Recognition, Rehearings
 from rtslu.pipeline.closing import UNFINISHED_MS, is_unfinished, silence_needed_ms
 from rtslu.pipeline.turns import samples_in
-from rtslu.select.vote import Rehearings, needs_rehearing
+from rtslu.select.vote import needs_rehearing
 from rtslu.understand.urgent import Alarm
 
 _WORD_AND_PAUSE_SECONDS = 0.64

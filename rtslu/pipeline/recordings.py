@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -10,20 +10,25 @@ from pathlib import Path
 import numpy as np
 
 from rtslu.audio.files import read_audio
+from rtslu.audio.noise import noisiness
 from rtslu.audio.sources import Samples
 from rtslu.audio.vad import Vad
 from rtslu.errors import AudioError
 from rtslu.frames import Context, Result, Situation
-from rtslu.hypotheses import Recognition
+from rtslu.hypotheses import Recognition, Rehearings
 from rtslu.pipeline.clips import MAX_CLIP_SECONDS, Clip, cut_turn
 from rtslu.pipeline.engines import Round
 from rtslu.pipeline.rehearing import rehear
 from rtslu.pipeline.session import Session
 from rtslu.pipeline.supervisor import Take
 from rtslu.pipeline.tasks import in_thread
-from rtslu.select.vote import Rehearings, is_sure, needs_rehearing
+from rtslu.select.vote import SURE, is_sure
 
 Recording = Path | str | Samples  # An array is 16 kHz mono.
+_Decide = Callable[..., Result]
+
+_SENTENCE_SECONDS = 1.5
+_CLEAR = 0.5  # Noisiness.
 
 
 class Recordings:
@@ -50,20 +55,40 @@ class Recordings:
         return replace(result, site=options.site, lifetime=options.lifetime, source=source, context=context)
 
     async def _hear(self, clip: Clip, context: Context, explain: bool) -> Result:
-        engines, options, interpreter = (
-            self._session.engines,
-            self._session.options,
-            self._session.loaded.interpreter,
-        )
+        interpreter, minimum = self._session.loaded.interpreter, self._session.options.min_confidence
 
         def decide(heard: Sequence[Recognition], in_doubt: bool = False, again: Rehearings = ()) -> Result:
             if not heard:
                 return Result(status="rejected", reason="timeout")
-            return interpreter.decide(
-                heard, Situation(context), options.min_confidence, explain, in_doubt, again
-            )
+            return interpreter.decide(heard, Situation(context), minimum, explain, in_doubt, again)
 
         take, began = Take(context, [clip.audio], is_whole=True), time.monotonic()
+        skimmed = await self._skim(take, decide, explain) if self._may_skim(clip) else None
+        result = skimmed or await self._hear_closely(take, decide, explain)
+        latency_ms = round(1000 * (time.monotonic() - began))
+        return replace(result, speech=clip.speech, level_db=clip.level_db, latency_ms=latency_ms)
+
+    def _may_skim(self, clip: Clip) -> bool:
+        """A skim blurs single sounds. Only a clear sentence of a narrow grammar makes up for that."""
+        session = self._session
+        return (
+            session.engines.workers[-1].spec.skims
+            and session.options.budget_ms is None
+            and session.loaded.interpreter.is_narrow
+            and clip.speech[1] - clip.speech[0] >= _SENTENCE_SECONDS
+            and noisiness(clip.audio) <= _CLEAR
+        )
+
+    async def _skim(self, take: Take, decide: _Decide, explain: bool) -> Result | None:
+        """Only a command that it is sure of stands."""
+        async with Round(self._session.engines, replace(take, is_skimmed=True), None, eager=False) as asking:
+            result = decide(await asking.most_accurate())
+            if not (result.frames and result.confidence >= SURE):
+                return None
+            return decide((await asking.all()).recognitions) if explain else result
+
+    async def _hear_closely(self, take: Take, decide: _Decide, explain: bool) -> Result:
+        engines = self._session.engines
         deadline = await engines.deadline(take, None)
         late: tuple[str, ...] = ()
         # With no hurry, the backup's work is spent only on the turns that need it.
@@ -75,11 +100,11 @@ class Recordings:
                 hearing = await asking.all()
                 heard, late = hearing.recognitions, hearing.late
                 result = decide(heard, in_doubt)
-        if deadline is None and needs_rehearing(result.confidence, heard):
-            vote = partial(decide, heard, in_doubt)
-            result = vote(await rehear(self._session, take, None, heard, vote))
-        latency_ms = round(1000 * (time.monotonic() - began))
-        return replace(result, late=late, speech=clip.speech, level_db=clip.level_db, latency_ms=latency_ms)
+        if deadline is None:
+            result, _ = await rehear(
+                self._session, take, None, heard, result, partial(decide, heard, in_doubt)
+            )
+        return replace(result, late=late)
 
 
 def _samples_of(recording: Recording) -> Samples:

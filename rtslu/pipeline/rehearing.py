@@ -6,11 +6,11 @@ import numpy as np
 
 from rtslu.audio.variations import VARIATIONS
 from rtslu.frames import Result
-from rtslu.hypotheses import Recognition
+from rtslu.hypotheses import Recognition, Rehearings
 from rtslu.pipeline.engines import Round
 from rtslu.pipeline.session import Session
 from rtslu.pipeline.supervisor import Take
-from rtslu.select.vote import Rehearings, needs_rehearing
+from rtslu.select.vote import needs_rehearing
 
 
 async def rehear(
@@ -18,15 +18,17 @@ async def rehear(
     take: Take,
     last_speech: float | None,
     first: Sequence[Recognition],
+    result: Result,
     decide: Callable[[Rehearings], Result],
-) -> Rehearings:
-    """As many as can change the answer. One that is late ends them."""
+) -> tuple[Result, Rehearings]:
+    """The `first` hearing's `result`, after as many more as can change it. One that is late ends them."""
     again: Rehearings = ()
     engines, audio = session.engines, np.concatenate(take.frames)
-    while needs_rehearing(decide(again).confidence, first, again):
-        varied = Take(take.context, [VARIATIONS[len(again)](audio)])
+    while needs_rehearing(result.confidence, first, again):
+        varied = Take(take.context, [VARIATIONS[len(again)](audio)], is_whole=True)
         async with Round(engines, varied, await engines.deadline(varied, last_speech), eager=False) as asking:
             if not (heard := await asking.most_accurate()):
                 break
         again += (session.without_wake_phrase(heard)[1],)
-    return again
+        result = decide(again)
+    return result, again

@@ -33,6 +33,7 @@ class Take:
     context: Context
     frames: list[Samples]
     is_whole: bool = False  # Then nothing will be appended.
+    is_skimmed: bool = False  # By an engine that can.
 
     @property
     def seconds(self) -> float:
@@ -106,10 +107,12 @@ class Supervisor:
             process = self._running()
             await self._catch_up(process, take)
             if take.is_whole and self._queued and self.spec.anticipates:
-                upcoming = [np.concatenate(one.frames) for one in (take, *self._queued[:_FORESEEN])]
+                takes = take, *self._queued[:_FORESEEN]
+                upcoming = [(np.concatenate(one.frames), one.is_skimmed) for one in takes]
                 await process.call("foresee", (upcoming,), HANG_SECONDS)
             began = time.monotonic()
-            recognitions = await process.call("recognize", (quick,), HANG_SECONDS + 2 * take.seconds)
+            arguments = (quick, take.is_skimmed) if self.spec.skims else (quick,)
+            recognitions = await process.call("recognize", arguments, HANG_SECONDS + 2 * take.seconds)
             measured = (time.monotonic() - began) / (take.seconds + 1)
             # Quick to rise and slow to fall, since too short a budget costs more than too long a one.
             self.slowness = max(measured, 0.8 * self.slowness + 0.2 * measured)

@@ -11,13 +11,13 @@ from rtslu.domain.ngram import Trigram, estimate_trigram
 from rtslu.domain.sample import sample_utterances
 from rtslu.domain.tree import ValueList
 from rtslu.frames import DEFAULT_MIN_CONFIDENCE, Alternative, Context, Frame, Result, Situation
-from rtslu.hypotheses import Hypothesis, Recognition, engine_of, of_last_engine
+from rtslu.hypotheses import Hypothesis, Recognition, Rehearings, engine_of, of_last_engine
 from rtslu.recognize.engine import Arrays, Setup
 from rtslu.select.explain import explanation
 from rtslu.select.folder import grammar_of, read_folder
 from rtslu.select.selector import Judgement, Selector, default_selector
 from rtslu.select.slate import Slate, build_slate
-from rtslu.select.vote import Rehearings, is_sure, pooled, undisputed_words
+from rtslu.select.vote import is_sure, pooled, undisputed_words
 from rtslu.understand.doubts import Doubter
 from rtslu.understand.keyphrase import Keyphrase
 from rtslu.understand.learned.models import LearnedModels
@@ -29,6 +29,7 @@ from rtslu.understand.sentence import MAX_TOKENS, SentenceReader
 _WORTH_ASKING = 0.05  # Below this, "did you mean" would nearly always be wrong.
 _MAX_ALTERNATIVES = 3
 _MAX_CHARACTERS = 4000
+_FEW_WORDS = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +44,13 @@ class Interpreter:
     @property
     def grammar(self) -> Grammar:
         return self.reader.grammar
+
+    @property
+    def is_narrow(self) -> bool:
+        """Whether the grammar has few words, and no free text or strings of digits."""
+        return (
+            bool(self.grammar.rules) and not self._open_slots and len(self.grammar.vocabulary) <= _FEW_WORDS
+        )
 
     @cached_property
     def trigram(self) -> Trigram:

@@ -87,6 +87,9 @@ class Contender:
     def concepts(self) -> set[Concept]:
         return {concept for frame in self.meaning for concept in frame}
 
+    def at_most(self, ceiling: float) -> Contender:
+        return replace(self, confidence=ceiling) if self.confidence > ceiling else self
+
 
 @dataclass(frozen=True)
 class Judgement:
@@ -146,9 +149,8 @@ class Selector:
         contenders = self.merge(slate.setting, scored)
         chances = self.chances(slate.setting, contenders)
         winner = self._winner(slate.setting, contenders, chances)
-        others = [one for one in contenders if not winner or one.meaning != winner.meaning]
         ceiling = winner.confidence if winner else _EVEN
-        others = [replace(one, confidence=ceiling) if one.confidence > ceiling else one for one in others]
+        others = [one.at_most(ceiling) for one in contenders if not winner or one.meaning != winner.meaning]
         return Judgement(slate, scored, winner, [winner, *others] if winner else others, chances)
 
     def rank(self, slate: Slate) -> list[Contender]:

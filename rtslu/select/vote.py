@@ -7,13 +7,11 @@ from statistics import fmean
 
 from rtslu.audio.variations import VARIATIONS
 from rtslu.frames import DEFAULT_MIN_CONFIDENCE
-from rtslu.hypotheses import GRAMMAR_RECOGNIZER, OPEN_RECOGNIZER, Recognition
+from rtslu.hypotheses import GRAMMAR_RECOGNIZER, OPEN_RECOGNIZER, Recognition, Rehearings
 from rtslu.select.selector import Contender, Judgement
 from rtslu.select.slate import Meaning
 
-Rehearings = tuple[tuple[Recognition, ...], ...]  # By the neural engine, of each variation in turn.
-
-_SURELY_NOT, _SURE = 0.02, 0.9
+_SURELY_NOT, SURE = 0.02, 0.9
 _NEAR_GAP = 0.4  # For each letter.
 _SAME_SOUND_GAP = 1.0  # A homophone or a respelling fits as well as the transcript.
 _CLEARLY_HEARD = 0.8
@@ -21,7 +19,7 @@ _CLEARLY_HEARD = 0.8
 
 def is_sure(confidence: float) -> bool:
     """That there is this command, or that there is none."""
-    return not _SURELY_NOT < confidence < _SURE
+    return not _SURELY_NOT < confidence < SURE
 
 
 def needs_rehearing(confidence: float, first: Sequence[Recognition], again: Rehearings = ()) -> bool:
@@ -30,7 +28,7 @@ def needs_rehearing(confidence: float, first: Sequence[Recognition], again: Rehe
         left, total = len(VARIATIONS) - len(again), confidence * (1 + len(again))
         return total < DEFAULT_MIN_CONFIDENCE * (1 + len(VARIATIONS)) <= total + left
     grammar = _found(GRAMMAR_RECOGNIZER, first)
-    if not grammar or confidence >= _SURE:
+    if not grammar or confidence >= SURE:
         return False
     # One misheard word can veto a sentence that fits well.
     letters = len(grammar.hypotheses[0].text) if grammar.hypotheses else 0
@@ -72,15 +70,11 @@ def pooled(hearings: Sequence[Judgement], typed: Judgement | None = None) -> Jud
         means[one.meaning] = replace(surest, confidence=surest.confidence + one.confidence / len(hearings))
     if typed:
         ceilings = {one.meaning: one.confidence for one in typed.ranked}
-        means = {meaning: _at_most(one, ceilings.get(meaning, 0.0)) for meaning, one in means.items()}
+        means = {meaning: one.at_most(ceilings.get(meaning, 0.0)) for meaning, one in means.items()}
     winners = [(means[one.winner.meaning], one) for one in hearings if one.winner]
     if not winners:
         return hearings[0]
     winner, chosen = max(winners, key=lambda pair: (pair[0].confidence, pair[1].confidence))
     others = sorted((one for one in means.values() if one is not winner), key=lambda one: -one.confidence)
-    ranked = [winner, *(_at_most(one, winner.confidence) for one in others)]
+    ranked = [winner, *(one.at_most(winner.confidence) for one in others)]
     return replace(chosen, winner=winner, ranked=ranked)
-
-
-def _at_most(contender: Contender, ceiling: float) -> Contender:
-    return replace(contender, confidence=min(contender.confidence, ceiling))

@@ -4,6 +4,8 @@ from random import Random
 
 from rtslu.corpus import Utterance
 from rtslu.domain.load import load_grammar
+from rtslu.frames import Situation
+from rtslu.hypotheses import Recognition
 from rtslu.pipeline.batch import understand_files
 from rtslu.select.interpreter import load_interpreter
 from scripts.benchmark.common import NOISES, arguments, recorded_noise
@@ -23,9 +25,14 @@ def main() -> None:
     sounds.append(noise.babble(30))
 
     def run(title: str, domain: str, said: list[Utterance], context: dict[str, str]) -> None:
-        interpreter = load_interpreter(domain)
+        exact = load_interpreter(domain).models[0]
+
+        def is_sentence(text: str) -> bool:
+            reading = exact.understand(Recognition.typed(text), Situation(context))
+            return bool(reading and reading.frames)
+
         # A variation may happen to be a command.
-        texts = [one.text for one in said if not interpreter.parse(one.text, context).frames]
+        texts = [one.text for one in said if not is_sentence(one.text)]
         speech = [voices.speak(text, random.choice(list(voices.PIPER_VOICES)), pad=0.5) for text in texts]
         clips = [
             noise.mix(audio, random.choice(sounds), random.uniform(6, 18), at)

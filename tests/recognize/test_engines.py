@@ -61,9 +61,10 @@ def test_turns_encoded_ahead_are_heard_as_they_are_alone(speak):
     configure(engine, load_grammar("coffee"))
     turns = [speak(text) for text in ("a large latte", "show me the menu", "a large latte", "a small tea")]
     alone = [recognize(engine, audio) for audio in turns]
-    engine.foresee(turns)
+    foreseen = [(audio, False) for audio in turns]
+    engine.foresee(foreseen)
     assert recognize(engine, turns[0]) == alone[0]
-    engine.foresee(turns[2:])  # The second was withdrawn.
+    engine.foresee(foreseen[2:])  # The second was withdrawn.
     assert [recognize(engine, audio) for audio in turns[:0:-1]] == alone[:0:-1]
 
 

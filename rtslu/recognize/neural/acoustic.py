@@ -56,6 +56,12 @@ class Anticipating(Protocol):
     def complete(self, samples: Samples, head_start: HeadStart) -> Frames: ...
 
 
+@runtime_checkable
+class Skimming(Protocol):
+    def skim(self, samples: Samples) -> Frames:
+        """Fewer frames for less work, as if the speech were faster. `samples` are a second or more."""
+
+
 def to_pcm(samples: Samples) -> NDArray[np.int16]:
     """Every model hears 16 bits and answers in half floats, so a remote or cached pass equals a local one."""
     return (samples * 32768).round().clip(-32768, 32767).astype("<i2")

@@ -10,11 +10,11 @@ from rtslu.audio.sources import Samples
 from rtslu.frames import Context
 from rtslu.hypotheses import Recognition
 from rtslu.recognize.engine import Gathering, Setup, Unanswered
-from rtslu.recognize.neural.acoustic import LANES, AcousticModel, Anticipating, Frames, HeadStart
+from rtslu.recognize.neural.acoustic import LANES, AcousticModel, Anticipating, Frames, HeadStart, Skimming
 from rtslu.recognize.neural.rescoring import load_rescorer
 from rtslu.recognize.neural.searches import Searches
 
-# A head start can lose or gain one of two like words. Only in digits and spelling would that make sense.
+# A short cut can lose or gain one of two like words. Only in digits and spelling would that make sense.
 _SYMBOL = "(?:oh|zero|one|two|three|four|five|six|seven|eight|nine|[b-hj-z])"
 _REPEATABLE = re.compile(rf"(?<!\S)(?:{_SYMBOL}(?: {_SYMBOL}|$)|(\S+) \1)(?!\S)")
 
@@ -30,7 +30,7 @@ class NeuralEngine(Gathering):
         self._unwanted = Event()
         self._searches: Searches | None = None
         self._lanes = ThreadPoolExecutor(LANES)
-        self._foreseen: dict[bytes, Future[Frames]] = {}
+        self._foreseen: dict[tuple[bytes, bool], Future[Frames]] = {}
 
     def configure(self, setup: Setup) -> list[str]:
         self._setup, self._searches = setup, None
@@ -47,16 +47,16 @@ class NeuralEngine(Gathering):
         if isinstance(self._model, Anticipating):
             self._head_start = self._model.advance(self.audio, self._head_start)
 
-    def foresee(self, turns: Sequence[Samples]) -> None:
-        """Encode the next turns beside the searches, which would leave a core idle."""
+    def foresee(self, turns: Sequence[tuple[Samples, bool]]) -> None:
+        """Encode the next turns, skimmed or not, beside the searches, which would leave a core idle."""
         self._model.resume()
-        earlier, wanted = self._foreseen, {audio.tobytes(): audio for audio in turns}
-        self._foreseen = {
-            key: earlier.get(key) or self._lanes.submit(self._model.listen, audio)
-            for key, audio in wanted.items()
-        }
+        earlier, self._foreseen = self._foreseen, {}
+        for audio, is_skimmed in turns:
+            key = audio.tobytes(), is_skimmed
+            self._foreseen[key] = earlier.get(key) or self._lanes.submit(self._encode, audio, is_skimmed)
 
-    def recognize(self, quick: bool = False) -> list[Recognition]:
+    def recognize(self, quick: bool = False, is_skimmed: bool = False) -> list[Recognition]:
+        """A skim that cannot be trusted gives nothing."""
         self._model.resume()
         self._unwanted.clear()
         audio = self.audio
@@ -64,18 +64,23 @@ class NeuralEngine(Gathering):
             frames = self._model.complete(audio, self._head_start)
             heard = self._prepared().recognize(audio, frames, self.context, quick)
             self._head_start = {}  # A second hearing is for doubts, and takes no short cut.
-            if not any(_REPEATABLE.search(one.hypotheses[0].text) for one in heard if one.hypotheses):
+            if not _is_repeatable(heard):
                 return heard
         try:
-            encoding = self._foreseen.pop(audio.tobytes(), None)
-            frames = encoding.result() if encoding else self._model.listen(audio)
-            return self._prepared().recognize(audio, frames, self.context, quick)
+            encoding = self._foreseen.pop((audio.tobytes(), is_skimmed), None)
+            frames = encoding.result() if encoding else self._encode(audio, is_skimmed)
+            heard = self._prepared().recognize(audio, frames, self.context, quick, looks_twice=not is_skimmed)
         except Unanswered:
             return []
+        return [] if is_skimmed and _is_repeatable(heard) else heard
 
     def cancel(self) -> None:
         self._model.cancel()
         self._unwanted.set()
+
+    def _encode(self, audio: Samples, is_skimmed: bool) -> Frames:
+        model = self._model
+        return model.skim(audio) if is_skimmed and isinstance(model, Skimming) else model.listen(audio)
 
     def _prepared(self) -> Searches:
         if not self._searches or self._searches.card != self._model.card:
@@ -83,3 +88,7 @@ class NeuralEngine(Gathering):
                 self._setup, self._model.card, self._rescore, self._unwanted, self._decoder_threads
             )
         return self._searches
+
+
+def _is_repeatable(heard: Sequence[Recognition]) -> bool:
+    return any(_REPEATABLE.search(one.hypotheses[0].text) for one in heard if one.hypotheses)

@@ -73,14 +73,14 @@ class Searches:
         self._parts: dict[Grammar, Graph] = {}  # The least recently used first.
 
     def recognize(
-        self, audio: Samples, frames: Frames, context: Context, quick: bool = False
+        self, audio: Samples, frames: Frames, context: Context, quick: bool = False, looks_twice: bool = True
     ) -> list[Recognition]:
         frames = adapt(frames, self._map) if self._map else frames
         reader, grammar = self._reader(frames, _PIECES), self._grammar.within(context)
         by_grammar = [] if quick else self._search(self._part(grammar), reader, GRAMMAR)
         heard = self._search(self._open, reader, RESCORED if self._rescore else OPEN)
         free = heard[0].acoustic
-        if not quick and _is_doubtful(grammar, by_grammar, heard[0]):
+        if looks_twice and not quick and _is_doubtful(grammar, by_grammar, heard[0]):
             by_grammar = self._search(self._part(grammar), self._reader(frames, _SECOND_PIECES), SECOND_LOOK)
         if self._rescore:
             heard = [path._replace(score=path.score + self._rescore(path.text)) for path in heard]

@@ -26,6 +26,16 @@ def log_mel(samples: NDArray[np.float32], bins: int) -> NDArray[np.float32]:
     return normalised.astype(np.float32)
 
 
+def halved(features: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Half of the rows, as if the speech were faster: six times as densely from speech as from silence."""
+    energy = np.convolve(features.mean(axis=1), np.full(5, 0.2), "same")
+    nearby = sliding_window_view(np.pad(energy, 4, "edge"), 9).max(axis=1)
+    quiet, loud = np.percentile(energy, (5, 90))
+    worth = np.cumsum(np.interp(nearby, (quiet, 0.6 * quiet + 0.4 * loud), (1, 6)))
+    count = len(features) // 2
+    return features[np.searchsorted(worth, (np.arange(count) + 0.5) * worth[-1] / count)]
+
+
 @cache
 def _mel_filters(bins: int) -> tuple[NDArray[np.intp], NDArray[np.float64], NDArray[np.intp]]:
     """Triangles of equal area on Slaney's scale, which is linear up to 1 kHz (15 mel), then logarithmic.

@@ -8,7 +8,7 @@ from rtslu.audio.sources import Samples
 from rtslu.errors import ModelError
 from rtslu.recognize.neural.acoustic import Frames, HeadStart
 from rtslu.recognize.neural.runtime import OnnxModel
-from rtslu.recognize.parakeet.features import HOP, log_mel
+from rtslu.recognize.parakeet.features import HOP, halved, log_mel
 from rtslu.recognize.parakeet.folder import LOWER, MEL_BINS, UPPER, damaged, parakeet_card
 
 _ROWS_PER_FRAME = 8
@@ -26,7 +26,9 @@ class Parakeet(OnnxModel):
         lengths = (one.shape[1] for one in self._sessions[0].get_inputs()[1:])
         joined = (
             np.concatenate([old, new[:, :-_UNSETTLED]], axis=1)
-            for old, new in zip(past.values(), self._lower(whole_frames, past), strict=True)
+            for old, new in zip(
+                past.values(), self._lower(log_mel(whole_frames, MEL_BINS), past), strict=True
+            )
         )
         return {
             name: frames if length == "past" else frames[:, -length:].copy()
@@ -34,9 +36,10 @@ class Parakeet(OnnxModel):
         }
 
     def complete(self, samples: Samples, head_start: HeadStart) -> Frames:
-        hidden = np.concatenate([head_start["settled"], self._lower(samples, head_start)[0]], axis=1)
-        frames: Frames = self._run(self._sessions[1], {"hidden": hidden})[0][0]
-        return frames
+        return self._encode(log_mel(samples, MEL_BINS), head_start)
+
+    def skim(self, samples: Samples) -> Frames:
+        return self._encode(halved(log_mel(samples, MEL_BINS)), self._no_past())
 
     def _frames(self, samples: Samples) -> Frames:
         return self.complete(samples, self._no_past())
@@ -47,11 +50,14 @@ class Parakeet(OnnxModel):
             for one in self._sessions[0].get_inputs()[1:]
         }
 
-    def _lower(self, samples: Samples, past: HeadStart) -> list[Frames]:
+    def _encode(self, features: Frames, past: HeadStart) -> Frames:
+        hidden = np.concatenate([past["settled"], self._lower(features, past)[0]], axis=1)
+        frames: Frames = self._run(self._sessions[1], {"hidden": hidden})[0][0]
+        return frames
+
+    def _lower(self, features: Frames, past: HeadStart) -> list[Frames]:
         first = _ROWS_PER_FRAME * max(past["settled"].shape[1] - 1, 0)
-        return self._run(
-            self._sessions[0], {"features": log_mel(samples, MEL_BINS)[None, None, first:], **past}
-        )
+        return self._run(self._sessions[0], {"features": features[None, None, first:], **past})
 
     def _unusable(self, cause: str) -> ModelError:
         return damaged(self._folder, cause)
