@@ -6,13 +6,16 @@ import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import cache
 from pathlib import Path
-
-from pydantic import FiniteFloat, TypeAdapter, ValidationError
+from typing import TYPE_CHECKING, ClassVar
 
 from rtslu.errors import CorpusError
 from rtslu.frames import Frame, Situation, Value
 from rtslu.hypotheses import Recognition
+
+if TYPE_CHECKING:
+    from pydantic import TypeAdapter
 
 CORPUS_VERSION = 1
 MAX_LINE_CHARACTERS = 1_000_000
@@ -24,6 +27,8 @@ BLOCK_LINES = 17  # The length of an average dialogue session.
 class Utterance:
     """One corpus line. docs/training.md describes each field."""
 
+    __pydantic_config__: ClassVar = {"allow_inf_nan": False}
+
     version: int = CORPUS_VERSION
     id: str | int | None = None
     speaker: str | int | None = None
@@ -32,7 +37,7 @@ class Utterance:
     text: str | None = None
     frames: tuple[Frame, ...] | None = None  # Empty when out of domain, None when unlabelled.
     spans: tuple[tuple[int, int, str], ...] | None = None
-    nbest: dict[str, tuple[tuple[str, FiniteFloat], ...]] = field(default_factory=dict)
+    nbest: dict[str, tuple[tuple[str, float], ...]] = field(default_factory=dict)
     context: dict[str, Value] = field(default_factory=dict)
     speech: tuple[float, float] | None = None
     time: datetime | None = None
@@ -58,10 +63,16 @@ class Utterance:
         return [] if self.text is None else [Recognition.typed(self.text)]
 
 
-_ADAPTER = TypeAdapter(Utterance)
+@cache
+def _adapter() -> TypeAdapter[Utterance]:
+    from pydantic import TypeAdapter  # It would cost the light engine's process 13 MB.
+
+    return TypeAdapter(Utterance)
 
 
 def parse_line(line: str, place: str) -> Utterance:
+    from pydantic import ValidationError
+
     if len(line) > MAX_LINE_CHARACTERS:
         raise CorpusError(
             f"{place}: the line is over {MAX_LINE_CHARACTERS:,} characters. Put one turn on each."
@@ -82,7 +93,7 @@ def parse_line(line: str, place: str) -> Utterance:
         )
     try:
         given = {key: value for key, value in fields.items() if value is not None}
-        utterance = _ADAPTER.validate_python({**given, "place": place})
+        utterance = _adapter().validate_python({**given, "place": place})
     except ValidationError as error:
         first = error.errors()[0]
         key = ".".join(map(str, first["loc"]))
@@ -132,7 +143,7 @@ def read_lines(path: Path) -> Iterator[tuple[int, str]]:
 
 def to_line(utterance: Utterance, with_version: bool = False) -> str:
     exclude = {"place": True, "frames": {"__all__": {"evidence"}}}
-    fields = _ADAPTER.dump_python(utterance, mode="json", exclude_defaults=True, exclude=exclude)  # type: ignore[arg-type]
+    fields = _adapter().dump_python(utterance, mode="json", exclude_defaults=True, exclude=exclude)  # type: ignore[arg-type]
     for frame in fields.get("frames", ()):
         frame.setdefault("slots", {})
     return json.dumps({"version": CORPUS_VERSION, **fields} if with_version else fields, ensure_ascii=False)

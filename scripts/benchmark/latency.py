@@ -51,12 +51,12 @@ def short_commands() -> Cases:
 
 
 def measure(title: str, site: Site, client: Client, cases: Cases) -> list[float]:
-    turns, position = [], 0.0
+    turns, position, memory = [], 0.0, 0.0
     for order, audio in cases:
         began, (start, end) = site.feed_paced(audio), order.speech
         turns.append((order, position + start, position + end, began + end))
         position += len(audio) / SAMPLE_RATE
-    memory = site.memory_mb()
+        memory = max(memory, site.memory_mb())
     site.feed_paced(voices.silence(1.5))
     time.sleep(0.5)
     latencies, right, wrong = [], [], 0
@@ -67,7 +67,7 @@ def measure(title: str, site: Site, client: Client, cases: Cases) -> list[float]
         wrong += any(not is_exact(one, order) for one in own)
         latencies += [1000 * (one["received"] - ended) for one in own[-1:]]
     counts = f"{sum(right)} of {len(turns)} gave exactly one right result, {wrong} a wrong frame"
-    print(f"{title}: {percentiles(latencies, 50, 95)} ms; {counts}; {memory:.0f} MB", flush=True)
+    print(f"{title}: {percentiles(latencies, 50, 95)} ms; {counts}; at most {memory:.0f} MB", flush=True)
     return latencies
 
 

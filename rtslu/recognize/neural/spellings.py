@@ -21,25 +21,23 @@ def letters_of(text: str) -> str:
 
 
 @cache
-def _sound_alikes() -> dict[str, list[str]]:
+def _homophones() -> str:
+    """A line for each sound. As objects, they would keep the whole dictionary's pages in memory."""
     by_sound = defaultdict(list)
     for word, phones in read_dictionary():
         if "." not in word and "-" not in word:
             by_sound[phones].append(word)
-    alikes: dict[str, list[str]] = {}
-    for words in by_sound.values():
-        for word in words if len(words) > 1 else ():
-            alikes.setdefault(word, words)  # By the word's first pronunciation that it shares.
-    return alikes
+    return "\n".join(" ".join(words) for words in by_sound.values() if len(words) > 1)
 
 
 def other_spellings(words: Collection[str], domain: Domain) -> Spellings:
     """The domain's respellings, abbreviations, and homophones: nobody can hear that "Katherine" has a K."""
-    found = {
-        word: tuple((letters_of(other), _HOMOPHONE_COST) for other in alikes[:_MAX_HOMOPHONES])
-        for word, alikes in (_sound_alikes() if domain.language.code in LANGUAGES else {}).items()
-        if word in words
-    }
+    found: dict[str, tuple[tuple[str, float], ...]] = {}
+    for line in _homophones().splitlines() if domain.language.code in LANGUAGES else ():
+        alikes = line.split()
+        for word in alikes:
+            if word in words and word not in found:  # By the first pronunciation that it shares.
+                found[word] = tuple((letters_of(one), _HOMOPHONE_COST) for one in alikes[:_MAX_HOMOPHONES])
     for short, readings in domain.language.abbreviations.items():
         for word in (reading[0] for reading in readings if len(reading) == 1 and reading[0] in words):
             found[word] = (*found.get(word, ()), (short, 0.0))

@@ -33,7 +33,8 @@ def halved(features: NDArray[np.float32]) -> NDArray[np.float32]:
     quiet, loud = np.percentile(energy, (5, 90))
     worth = np.cumsum(np.interp(nearby, (quiet, 0.6 * quiet + 0.4 * loud), (1, 6)))
     count = len(features) // 2
-    return features[np.searchsorted(worth, (np.arange(count) + 0.5) * worth[-1] / count)]
+    rows: NDArray[np.intp] = np.searchsorted(worth, (np.arange(count) + 0.5) * worth[-1] / count)
+    return features[rows]
 
 
 @cache
