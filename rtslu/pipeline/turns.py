@@ -18,6 +18,8 @@ RESUMPTION = samples_in(64)
 PAUSE = samples_in(64)  # The engines hear no more of a lull than this.
 # Covers the VAD's late onset. It is also all that is kept of the rest of a long pause.
 PRE_ROLL = samples_in(480)
+_LEAST_LEAD = samples_in(256)  # Before that, silence is left out: it costs the engines as much as speech.
+_FLAT_DB = 6  # Above the quietest frame. A word that the VAD has missed is louder.
 # Speech that resumes sooner than this joins an undecided turn, whatever the engines would have said.
 BREATH = samples_in(320)
 _MAX_FAINT = samples_in(96)
@@ -105,6 +107,7 @@ class TurnTaker:
             if self._run < ONSET:
                 return
             self.turn = Turn(moment.end - self._run, moment.end)
+            self._drop_silence(before=self.turn.start - _LEAST_LEAD)
         turn = self.turn
         if not turn.paused or self._run >= RESUMPTION:
             while self._unused:
@@ -126,3 +129,8 @@ class TurnTaker:
 
     def close(self) -> None:
         self.turn = None
+
+    def _drop_silence(self, before: int) -> None:
+        ceiling = min(level_db(one.samples) for one in self._unused) + _FLAT_DB
+        while self._unused[0].end <= before and level_db(self._unused[0].samples) <= ceiling:
+            self._unused.popleft()

@@ -12,6 +12,7 @@ _WINDOW = 400
 _FFT = 512
 _PREEMPHASIS = 0.97
 _LOG_FLOOR = 2.0**-24
+_SPEECH_KEPT, _SILENCE_KEPT = 0.58, 0.1  # With less, too many turns need an ordinary pass as well.
 
 
 def log_mel(samples: NDArray[np.float32], bins: int) -> NDArray[np.float32]:
@@ -26,15 +27,13 @@ def log_mel(samples: NDArray[np.float32], bins: int) -> NDArray[np.float32]:
     return normalised.astype(np.float32)
 
 
-def halved(features: NDArray[np.float32]) -> NDArray[np.float32]:
-    """Half of the rows, as if the speech were faster: six times as densely from speech as from silence."""
+def hurried(features: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Some of the rows, as if the speech were faster and the silence nearly gone."""
     energy = np.convolve(features.mean(axis=1), np.full(5, 0.2), "same")
     nearby = sliding_window_view(np.pad(energy, 4, "edge"), 9).max(axis=1)
     quiet, loud = np.percentile(energy, (5, 90))
-    worth = np.cumsum(np.interp(nearby, (quiet, 0.6 * quiet + 0.4 * loud), (1, 6)))
-    count = len(features) // 2
-    rows: NDArray[np.intp] = np.searchsorted(worth, (np.arange(count) + 0.5) * worth[-1] / count)
-    return features[rows]
+    shares = np.interp(nearby, (quiet, 0.6 * quiet + 0.4 * loud), (_SILENCE_KEPT, _SPEECH_KEPT))
+    return features.compress(np.diff(np.floor(shares.cumsum()), prepend=-1) > 0, axis=0)
 
 
 @cache

@@ -8,7 +8,7 @@ from rtslu.audio.sources import Samples
 from rtslu.errors import ModelError
 from rtslu.recognize.neural.acoustic import Frames, HeadStart
 from rtslu.recognize.neural.runtime import OnnxModel
-from rtslu.recognize.parakeet.features import HOP, halved, log_mel
+from rtslu.recognize.parakeet.features import HOP, hurried, log_mel
 from rtslu.recognize.parakeet.folder import LOWER, MEL_BINS, UPPER, damaged, parakeet_card
 
 _ROWS_PER_FRAME = 8
@@ -39,7 +39,7 @@ class Parakeet(OnnxModel):
         return self._encode(log_mel(samples, MEL_BINS), head_start)
 
     def skim(self, samples: Samples) -> Frames:
-        return self._encode(halved(log_mel(samples, MEL_BINS)), self._no_past())
+        return self._encode(hurried(log_mel(samples, MEL_BINS)), self._no_past())
 
     def _frames(self, samples: Samples) -> Frames:
         return self.complete(samples, self._no_past())
