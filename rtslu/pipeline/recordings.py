@@ -70,9 +70,10 @@ class Recordings:
 
     def _may_skim(self, clip: Clip) -> bool:
         """A skim blurs single sounds. Only a clear sentence of a narrow grammar makes up for that."""
-        session = self._session
+        session, worker = self._session, self._session.engines.workers[-1]
         return (
-            session.engines.workers[-1].spec.skims
+            worker.spec.skims
+            and worker.alive
             and session.options.budget_ms is None
             and session.loaded.interpreter.is_narrow
             and clip.speech[1] - clip.speech[0] >= _SENTENCE_SECONDS
