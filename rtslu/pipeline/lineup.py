@@ -51,7 +51,8 @@ def engine_spec(name: str, options: Options, for_batch: bool = False) -> EngineS
     """Fetches the engine's model, if need be."""
     if name == "light":
         factory = "rtslu.recognize.light.engine:LightEngine"
-        gives_way = options.engine == "both" and not options.remote
+        # A batch never leaves a core idle, and would starve it.
+        gives_way = options.engine == "both" and not options.remote and not for_batch
         return EngineSpec(name, factory, (), ("grammar", "ngram"), streaming=True, gives_way=gives_way)
     if name == "whisper":
         factory, folder = (
