@@ -25,7 +25,22 @@ intents:
   call: {data: [{sentences: ["call {digits}"]}]}
 lists: {room: {range: {from: -9, to: 2000}}}
 """)
-WORDS = (" go", " to", " at", " on", " the", " call", " please", " dr", " lee", " pm", "th")
+WORDS = (
+    " go",
+    " to",
+    " at",
+    " on",
+    " the",
+    " call",
+    " please",
+    " dr",
+    " lee",
+    " pm",
+    "th",
+    "ple",
+    "ase",
+    "-",
+)
 PIECES = (*WORDS, *"0123456789 .,:", " -")
 SEARCHES = Searches(Setup(GRAMMAR, estimate_trigram(GRAMMAR)), ModelCard("test", PIECES, 80, ("en",)))
 
@@ -54,6 +69,7 @@ def test_a_number_in_figures_is_heard_as_that_number_alone(number, ending):
     [
         (" go at 4.30 pm.", "go at four thirty p m"),
         (" go at 4:05 pm", "go at four oh five p m"),
+        (" go to 12-please", "go to twelve please"),
         (" go on the 5th.", "go on the fifth"),
         (" call 4125551", "call four one two five five five one"),
         (" go to dr. lee", "go to doctor lee"),
@@ -63,6 +79,15 @@ def test_written_forms_fit_the_words_of_the_grammar(written, said):
     by_grammar, _, freely = heard(written)
     assert by_grammar[0].replace("pm", "p m") == said
     assert freely[0].replace("pm", "p m").replace("dr", "doctor") == said
+
+
+def test_letters_after_a_figure_do_not_crowd_the_sentence_out_of_the_search():
+    written = [" go", " to", " ", "1", "2", *["ase"] * 6]
+    frames = np.full((2 * len(written), len(PIECES) + 1), -100, np.float32)
+    frames[range(0, len(frames), 2), [PIECES.index(one) for one in written]] = 0
+    frames[1::2, -1], frames[10::2, -1] = 0, -8
+    by_grammar, *_ = SEARCHES.recognize(np.zeros(16_000, np.float32), frames, {})
+    assert by_grammar.hypotheses[0].text == "go to twelve"
 
 
 def test_a_number_that_the_grammar_lacks_is_not_cut_down_to_one_that_it_has():

@@ -6,6 +6,7 @@ from itertools import islice, product
 from rtslu.domain.language import Language
 
 BEGINS_FIGURE = re.compile(r" ?[\d$]| -$")
+FIGURE_AND_WORD = re.compile(r"(?P<figure>.*\d)-?(?P<word>[a-z]+)")  # Such as the start of "12-ounce".
 MAX_FIGURE = 24  # Characters.
 _MAX_READINGS = 32
 

@@ -7,7 +7,7 @@ the same to search whatever its length.
 from collections.abc import Iterator, Sequence
 
 from rtslu.domain import language as human
-from rtslu.recognize.neural.figures import BEGINS_FIGURE, MAX_FIGURE, figure_readings
+from rtslu.recognize.neural.figures import BEGINS_FIGURE, FIGURE_AND_WORD, MAX_FIGURE, figure_readings
 from rtslu.recognize.neural.languages import ANY_WORDS, Language, Lists, Place
 from rtslu.recognize.neural.spellings import WordTable
 
@@ -73,9 +73,17 @@ class Graph:
                 )
         elif node.figure or BEGINS_FIGURE.match(text):
             if len(figure := node.figure + text.strip()) <= MAX_FIGURE:
-                yield self._node(node.place, node.letters, node.table, figure), 0.0, ""
+                yield from self._lengthen(node, figure)
         else:
             yield from self._spell(node, text, _MAX_PIECE_COST)
+
+    def _lengthen(self, node: Node, figure: str) -> Iterator[Step]:
+        """Letters after digits must fit the language at once, or dead ends would fill the beam."""
+        longer = node.place, node.letters, node.table, figure
+        if sum(map(str.isalpha, figure)) < 2 or self._say_figure(Node(*longer)):
+            yield self._node(*longer), 0.0, ""
+        elif joined := FIGURE_AND_WORD.fullmatch(figure):
+            yield from self._write(self._node(*longer[:3], joined["figure"]), " " + joined["word"])
 
     def _say_figure(self, node: Node) -> list[Step]:
         if node.closed is None:
