@@ -13,6 +13,7 @@ BLANK = -1
 _SENTENCES_PER_NODE = 3
 _SENTENCE_BEAM = 10.0  # A sentence further behind another at the same node has no posterior to speak of.
 _PIECES_PER_FRAME = 3
+_STRANDED_PENALTY = 2.0  # For each frame. Such a path could else sit out the turn, ahead of all real ones.
 _SLACK = 4.0  # Alignments this far outside the beam may still add up to a path that is inside.
 
 
@@ -118,9 +119,10 @@ class _Search:
     def _extend(self, key: _Key, score: float, move: Move | None, choices: Choices, floor: float) -> None:
         (node, last, text), beam, graph = key, self._beam, self._graph
         frame, bias, blank = choices.frame, move.bias if move else 0.0, choices.blank
+        waiting = beam.blank_penalty + _STRANDED_PENALTY * graph.is_stranded(node)
         for chance, duration in choices.durations:
             if duration:
-                penalty = beam.blank_penalty * duration
+                penalty = waiting * duration
                 after = Move(move, choices, BLANK, blank, duration, bias - penalty)
                 self._add(frame + duration, (node, BLANK, text), score + blank + chance - penalty, after)
         likeliest = max(choices.log_probs[0], blank)  # Every path pays at least this much.

@@ -85,6 +85,10 @@ class Graph:
         elif joined := FIGURE_AND_WORD.fullmatch(figure):
             yield from self._write(self._node(*longer[:3], joined["figure"]), " " + joined["word"])
 
+    def is_stranded(self, node: Node) -> bool:
+        """In a figure that the language cannot say, unless it goes on."""
+        return bool(node.figure) and not self._say_figure(node)
+
     def _say_figure(self, node: Node) -> list[Step]:
         if node.closed is None:
             before, readings = (
