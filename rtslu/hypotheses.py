@@ -9,6 +9,7 @@ NBEST = 10
 TYPED = "text"  # The recognizer name of typed text.
 OPEN_RECOGNIZER, GRAMMAR_RECOGNIZER = "neural/open", "neural/grammar"
 UNKNOWN_WORD = "<unk>"  # Speech that a recognizer absorbed without knowing the word.
+SAME_SOUND_GAP = 1.0  # A homophone or a respelling fits as well as the transcript.
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,11 @@ class Recognition:
         total = sum(masses)
         return tuple(mass / total for mass in masses)
 
+    @property
+    def gap(self) -> float:
+        """Of its best sentence, in nats behind the best free path."""
+        return (self.verification or 0) - (self.hypotheses[0].acoustic or 0) if self.hypotheses else math.inf
+
     @classmethod
     def typed(cls, text: str) -> Recognition:
         return cls(TYPED, (Hypothesis(text),))
@@ -71,3 +77,8 @@ def engine_of(recognizer: str) -> str:
 def of_last_engine(recognitions: Sequence[Recognition]) -> list[Recognition]:
     """Engines answer in order of accuracy, so these are the most trustworthy."""
     return [one for one in recognitions if engine_of(one.name) == engine_of(recognitions[-1].name)]
+
+
+def spoken_by(name: str, heard: Sequence[Recognition]) -> Recognition | None:
+    """That recognizer's, if it heard audio."""
+    return next((one for one in heard if one.name == name and one.seconds), None)

@@ -10,7 +10,7 @@ from statistics import fmean
 from rtslu.frames import Concept, Frame, meaning_of
 from rtslu.select.consensus import reshaped
 from rtslu.select.logistic import Features, Regression, logit, sigmoid
-from rtslu.select.slate import DOUBT, HEARD_DOUBT, NO_COMMAND, Candidate, Chances, Meaning, Slate
+from rtslu.select.slate import DOUBT, HEARD_DOUBT, NO_COMMAND, RENUMBERED, Candidate, Chances, Meaning, Slate
 from rtslu.storage import MODELS
 from rtslu.understand.doubts import DOUBTS
 from rtslu.understand.reading import Reading
@@ -21,6 +21,7 @@ ANY_RECOGNIZER = "*"
 VETOES = (
     *(DOUBT + name for name in ("negated", "mentioned", "misplaced", "incomplete", "adrift")),
     f"{HEARD_DOUBT}negated",
+    RENUMBERED,
 )
 _POOLED = ("belief_given", "belief_left", "vote_given", "vote_left")
 # The side of zero that a weight must keep, whatever a small or lopsided corpus suggests.

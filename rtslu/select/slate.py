@@ -20,6 +20,7 @@ from rtslu.hypotheses import (
     engine_of,
 )
 from rtslu.select.logistic import logit
+from rtslu.select.numbers import clear_numbers
 from rtslu.understand.doubts import Doubter
 from rtslu.understand.free_text import reweighed
 from rtslu.understand.reading import Reading, Understander
@@ -28,6 +29,7 @@ NBEST_SETTING = "nbest"
 POOLED = "pooled"
 # Prefixes: of doubts about the candidate's own words, and about the transcript.
 DOUBT, HEARD_DOUBT = "doubt_", "heard_doubt_"
+RENUMBERED = f"{HEARD_DOUBT}renumbered"
 _DROPPED_WORDS_NATS = 20.0  # A sentence that fits better by more than this was missed by the grammar search.
 
 Meaning = tuple[tuple[Concept, ...], ...]
@@ -74,7 +76,8 @@ def build_slate(
     heard = _transcript(recognitions)
     if heard and heard[0].name == OPEN_RECOGNIZER and not heard[1].text:
         return Slate(setting, "", [])  # The other searches would only force words onto a noise.
-    judge = _Judge(doubter, situation, heard[1] if heard and heard[0].seconds else None)
+    numbers = clear_numbers(doubter.reader.grammar.language, recognitions)
+    judge = _Judge(doubter, situation, heard[1] if heard and heard[0].seconds else None, numbers)
     candidates, beliefs = [], []
     for recognition in recognitions:
         candidates += [judge.candidate(recognition, model) for model in models]
@@ -120,10 +123,12 @@ def _transcript(recognitions: Sequence[Recognition]) -> tuple[Recognition, Hypot
 
 
 class _Judge:
-    def __init__(self, doubter: Doubter, situation: Situation, heard: Hypothesis | None) -> None:
+    def __init__(
+        self, doubter: Doubter, situation: Situation, heard: Hypothesis | None, numbers: set[str]
+    ) -> None:
         self._doubter = doubter
         self._situation = situation
-        self._heard = heard
+        self._heard, self._numbers = heard, numbers
         self._shared: dict[tuple[str, Meaning], dict[str, float]] = {}
 
     def candidate(self, recognition: Recognition, model: Understander) -> Candidate:
@@ -168,6 +173,8 @@ class _Judge:
             features["heard_off_share"] = off / max(len(heard), len(own), 1)
             features["heard_off_when_certain"] = math.log1p(off) * certainty**8
             features["heard_certainty"] = certainty
+            if not self._numbers <= set(text.split()) and f"{HEARD_DOUBT}repaired" not in found:
+                features[RENUMBERED] = 1.0
         return features
 
     def _doubts(self, prefix: str, text: str, frames: tuple[Frame, ...]) -> dict[str, float]:

@@ -1,19 +1,24 @@
 """A doubtful turn is heard up to three times, and each answer gets the mean of its confidences."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean
 
 from rtslu.audio.variations import VARIATIONS
 from rtslu.frames import DEFAULT_MIN_CONFIDENCE
-from rtslu.hypotheses import GRAMMAR_RECOGNIZER, OPEN_RECOGNIZER, Recognition, Rehearings
+from rtslu.hypotheses import (
+    GRAMMAR_RECOGNIZER,
+    OPEN_RECOGNIZER,
+    SAME_SOUND_GAP,
+    Recognition,
+    Rehearings,
+    spoken_by,
+)
 from rtslu.select.selector import Contender, Judgement
 from rtslu.select.slate import Meaning
 
 _SURELY_NOT, SURE = 0.02, 0.9
 _NEAR_GAP = 0.4  # For each letter.
-_SAME_SOUND_GAP = 1.0  # A homophone or a respelling fits as well as the transcript.
 _CLEARLY_HEARD = 0.8
 
 
@@ -27,35 +32,24 @@ def needs_rehearing(confidence: float, first: Sequence[Recognition], again: Rehe
     if again:
         left, total = len(VARIATIONS) - len(again), confidence * (1 + len(again))
         return total < DEFAULT_MIN_CONFIDENCE * (1 + len(VARIATIONS)) <= total + left
-    grammar = _found(GRAMMAR_RECOGNIZER, first)
+    grammar = spoken_by(GRAMMAR_RECOGNIZER, first)
     if not grammar or confidence >= SURE:
         return False
     # One misheard word can veto a sentence that fits well.
     letters = len(grammar.hypotheses[0].text) if grammar.hypotheses else 0
-    return confidence > _SURELY_NOT or _gap(grammar) < _NEAR_GAP * letters
+    return confidence > _SURELY_NOT or grammar.gap < _NEAR_GAP * letters
 
 
 def undisputed_words(hearings: Sequence[Sequence[Recognition]]) -> str | None:
     """Those outside the grammar that every hearing is sure of. Noise would not mislead them all alike."""
     texts, chances = set(), []
     for heard in hearings:
-        free, grammar = _found(OPEN_RECOGNIZER, heard), _found(GRAMMAR_RECOGNIZER, heard)
-        if not (free and free.hypotheses and grammar) or _gap(grammar) < _SAME_SOUND_GAP:
+        free, grammar = spoken_by(OPEN_RECOGNIZER, heard), spoken_by(GRAMMAR_RECOGNIZER, heard)
+        if not (free and free.hypotheses and grammar) or grammar.gap < SAME_SOUND_GAP:
             return None
         texts.add(free.hypotheses[0].text)
         chances.append(free.posteriors[0])
     return texts.pop() if len(texts) == 1 and fmean(chances) >= _CLEARLY_HEARD else None
-
-
-def _found(name: str, heard: Sequence[Recognition]) -> Recognition | None:
-    return next((one for one in heard if one.name == name and one.seconds), None)
-
-
-def _gap(grammar: Recognition) -> float:
-    """In nats, behind the best free path."""
-    if not grammar.hypotheses:
-        return math.inf
-    return (grammar.verification or 0) - (grammar.hypotheses[0].acoustic or 0)
 
 
 def pooled(hearings: Sequence[Judgement], typed: Judgement | None = None) -> Judgement:

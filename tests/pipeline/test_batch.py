@@ -1,4 +1,4 @@
-"""Recordings in a batch: their order, and the skim."""
+"""Recordings in a batch: their order, the skim, and numbers."""
 
 import pytest
 
@@ -51,3 +51,14 @@ def test_a_result_is_the_same_alone_explained_and_in_a_batch_with_its_place_kept
     [alone] = rtslu.understand_files("coffee", clips[1:2], rtslu.Options(explain=True))
     assert alone.explanation and alone.confidence == pytest.approx(results[1].confidence, abs=0.001)
     assert meaning_of(alone.frames) == meaning_of(results[1].frames)
+
+
+def test_a_number_that_the_domain_lacks_is_not_taken_for_one_that_it_has():
+    def accepted(number):
+        speech = (
+            voices.speak(f"can I get {number} large lattes", one, pad=0.5) for one in voices.PIPER_VOICES
+        )
+        clips = [noise.mix(audio, noise.pink(5), level) for audio in speech for level in (12, 20, 40)]
+        return [bool(one.frames) for one in rtslu.understand_files("coffee", clips)]
+
+    assert all(accepted("five")) and not any(accepted("fifty"))
