@@ -27,6 +27,7 @@ _POOLED = ("belief_given", "belief_left", "vote_given", "vote_left")
 # The side of zero that a weight must keep, whatever a small or lopsided corpus suggests.
 SIGNS = {
     **{prefix + name: -1 for prefix in (DOUBT, HEARD_DOUBT) for name in DOUBTS},
+    RENUMBERED: -1,
     **dict.fromkeys(("heard_off", "heard_off_share", "heard_off_when_certain"), -1),
     **dict.fromkeys(
         ("heard_doubts_when_certain", "no_command", "dissent", "model_cost", "rival", "outscored"), -1
