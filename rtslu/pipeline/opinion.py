@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from rtslu.domain.grammar import Grammar
 from rtslu.frames import Result
-from rtslu.hypotheses import GRAMMAR_RECOGNIZER, Recognition, Rehearings
+from rtslu.hypotheses import GRAMMAR_RECOGNIZER, Recognition, Rehearings, spoken_by
 from rtslu.pipeline.closing import UNFINISHED_MS, is_unfinished, silence_needed_ms
 from rtslu.pipeline.turns import samples_in
 from rtslu.select.vote import needs_rehearing
@@ -32,8 +32,8 @@ class Opinion:
     @property
     def may_be_cut_off(self) -> bool:
         """The sentence could go on, and its words fill the audio to the end."""
-        trailing = (one.trailing for one in self.recognitions if one.name == GRAMMAR_RECOGNIZER)
-        return self.silence > 0 and any(seconds < _WORD_AND_PAUSE_SECONDS for seconds in trailing)
+        grammar = spoken_by(GRAMMAR_RECOGNIZER, self.recognitions)
+        return self.silence > 0 and grammar is not None and grammar.trailing < _WORD_AND_PAUSE_SECONDS
 
     @property
     def doubtful(self) -> bool:

@@ -23,9 +23,9 @@ async def rehear(
 ) -> tuple[Result, Rehearings]:
     """The `first` hearing's `result`, after as many more as can change it. One that is late ends them."""
     again: Rehearings = ()
-    engines, audio = session.engines, np.concatenate(take.frames)
+    engines, frames = session.engines, take.frames[:]  # A live turn may grow meanwhile.
     while needs_rehearing(result.confidence, first, again):
-        varied = Take(take.context, [VARIATIONS[len(again)](audio)], is_whole=True)
+        varied = Take(take.context, [VARIATIONS[len(again)](np.concatenate(frames))], is_whole=True)
         async with Round(engines, varied, await engines.deadline(varied, last_speech), eager=False) as asking:
             if not (heard := await asking.most_accurate()):
                 break

@@ -10,7 +10,17 @@ from statistics import fmean
 from rtslu.frames import Concept, Frame, meaning_of
 from rtslu.select.consensus import reshaped
 from rtslu.select.logistic import Features, Regression, logit, sigmoid
-from rtslu.select.slate import DOUBT, HEARD_DOUBT, NO_COMMAND, RENUMBERED, Candidate, Chances, Meaning, Slate
+from rtslu.select.slate import (
+    DOUBT,
+    HEARD_DOUBT,
+    MISFIT,
+    NO_COMMAND,
+    RENUMBERED,
+    Candidate,
+    Chances,
+    Meaning,
+    Slate,
+)
 from rtslu.storage import MODELS
 from rtslu.understand.doubts import DOUBTS
 from rtslu.understand.reading import Reading
@@ -22,12 +32,13 @@ VETOES = (
     *(DOUBT + name for name in ("negated", "mentioned", "misplaced", "incomplete", "adrift")),
     f"{HEARD_DOUBT}negated",
     RENUMBERED,
+    MISFIT,
 )
 _POOLED = ("belief_given", "belief_left", "vote_given", "vote_left")
 # The side of zero that a weight must keep, whatever a small or lopsided corpus suggests.
 SIGNS = {
     **{prefix + name: -1 for prefix in (DOUBT, HEARD_DOUBT) for name in DOUBTS},
-    RENUMBERED: -1,
+    **dict.fromkeys((RENUMBERED, MISFIT), -1),
     **dict.fromkeys(("heard_off", "heard_off_share", "heard_off_when_certain"), -1),
     **dict.fromkeys(
         ("heard_doubts_when_certain", "no_command", "dissent", "model_cost", "rival", "outscored"), -1

@@ -18,9 +18,10 @@ from rtslu.hypotheses import (
     Hypothesis,
     Recognition,
     engine_of,
+    spoken_by,
 )
 from rtslu.select.logistic import logit
-from rtslu.select.numbers import clear_numbers
+from rtslu.select.numbers import Ways, clear_numbers, says_all
 from rtslu.understand.doubts import Doubter
 from rtslu.understand.free_text import reweighed
 from rtslu.understand.reading import Reading, Understander
@@ -29,7 +30,8 @@ NBEST_SETTING = "nbest"
 POOLED = "pooled"
 # Prefixes: of doubts about the candidate's own words, and about the transcript.
 DOUBT, HEARD_DOUBT = "doubt_", "heard_doubt_"
-RENUMBERED = f"{HEARD_DOUBT}renumbered"
+RENUMBERED, MISFIT = f"{HEARD_DOUBT}renumbered", f"{HEARD_DOUBT}misfit"
+_MISFIT_GAP = 0.7  # Nats for each letter. Noise seldom puts the right words so far behind the transcript.
 _DROPPED_WORDS_NATS = 20.0  # A sentence that fits better by more than this was missed by the grammar search.
 
 Meaning = tuple[tuple[Concept, ...], ...]
@@ -83,6 +85,7 @@ def build_slate(
         candidates += [judge.candidate(recognition, model) for model in models]
         beliefs.append(believe(recognition, situation) if recognition.hypotheses else {})
     _defer_to_grammar(candidates)
+    _add_misfits(candidates, spoken_by(OPEN_RECOGNIZER, recognitions))
     _add_agreement(candidates)
     votes = [one.reading.confidences if one.reading else {} for one in candidates]
     # The classifier has no opinion on free text.
@@ -124,7 +127,7 @@ def _transcript(recognitions: Sequence[Recognition]) -> tuple[Recognition, Hypot
 
 class _Judge:
     def __init__(
-        self, doubter: Doubter, situation: Situation, heard: Hypothesis | None, numbers: set[str]
+        self, doubter: Doubter, situation: Situation, heard: Hypothesis | None, numbers: list[Ways]
     ) -> None:
         self._doubter = doubter
         self._situation = situation
@@ -173,7 +176,7 @@ class _Judge:
             features["heard_off_share"] = off / max(len(heard), len(own), 1)
             features["heard_off_when_certain"] = math.log1p(off) * certainty**8
             features["heard_certainty"] = certainty
-            if not self._numbers <= set(text.split()) and f"{HEARD_DOUBT}repaired" not in found:
+            if not says_all(text, self._numbers) and f"{HEARD_DOUBT}repaired" not in found:
                 features[RENUMBERED] = 1.0
         return features
 
@@ -225,6 +228,20 @@ def _defer_to_grammar(candidates: list[Candidate]) -> None:
         is_exact = len(one.meaning) == 1 and not one.features.get(f"{DOUBT}inexact")
         if one.reading and is_rival and is_exact and (one.reading.hypothesis.acoustic or 0.0) < floor:
             candidates[index] = Candidate(one.recognizer, one.model, None, NO_COMMAND, {"has_result": 0.0})
+
+
+def _add_misfits(candidates: list[Candidate], free: Recognition | None) -> None:
+    """A lone "stock" is nearer to "stop" than to any other command, and still plainly another word."""
+    if not free or free.verification is None:
+        return
+    fits: dict[Meaning, bool] = defaultdict(bool)
+    for one in candidates:
+        if one.reading and engine_of(one.recognizer) == engine_of(free.name):
+            said = one.reading.hypothesis
+            fits[one.meaning] |= free.verification - (said.acoustic or 0.0) <= _MISFIT_GAP * len(said.text)
+    for one in candidates:
+        if not fits.get(one.meaning, True):
+            one.features[MISFIT] = 1.0
 
 
 def _mean(opinions: Sequence[Chances]) -> Chances:
