@@ -15,6 +15,7 @@ from rtslu.hypotheses import Hypothesis, Recognition, Rehearings, engine_of, of_
 from rtslu.recognize.engine import Arrays, Setup
 from rtslu.select.explain import explanation
 from rtslu.select.folder import grammar_of, read_folder
+from rtslu.select.omissions import with_omitted_words
 from rtslu.select.selector import Judgement, Selector, default_selector
 from rtslu.select.slate import Slate, build_slate
 from rtslu.select.vote import is_sure, pooled, undisputed_words
@@ -136,10 +137,16 @@ class Interpreter:
             return pooled([first, *(self.judge(heard, situation) for heard in again)], typed)
         own = of_last_engine(recognitions)
         if not in_doubt and len(own) < len(recognitions) and own[0].seconds:
-            alone = self.selector.judge(self.slate(own, situation))
+            alone = self._judge_hearing(own, situation)
             if is_sure(alone.confidence):
                 return alone
-        return self.selector.judge(self.slate(recognitions, situation))
+        return self._judge_hearing(recognitions, situation)
+
+    def _judge_hearing(self, recognitions: Sequence[Recognition], situation: Situation) -> Judgement:
+        judgement = self.selector.judge(self.slate(recognitions, situation))
+        if judgement.winner and (words := with_omitted_words(judgement.winner, recognitions)):
+            return pooled([judgement], self.judge([Recognition.typed(words)], situation))
+        return judgement
 
     def choose(self, judgement: Judgement, min_confidence: float | None = None) -> Result:
         winner, transcript = judgement.winner, judgement.slate.transcript

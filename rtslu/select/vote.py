@@ -55,7 +55,7 @@ def undisputed_words(hearings: Sequence[Sequence[Recognition]]) -> str | None:
 def pooled(hearings: Sequence[Judgement], typed: Judgement | None = None) -> Judgement:
     """The hearing that is surest of the winner, with every answer's mean confidence.
 
-    No answer is surer than it is for the undisputed words, if those are `typed`.
+    No answer is surer than it is for the words that were surely said, if those are `typed`.
     """
     means: dict[Meaning, Contender] = {}
     answers = (one for hearing in hearings for one in hearing.ranked)
