@@ -14,6 +14,8 @@ def explanation(
     aside = " The neural engine was sure, so the light engine's answers were not weighed." * bool(unweighed)
     if hearings > 1:
         aside = f" That is from {hearings} hearings, and the candidates are those of the surest."
+    if judgement.taken_as:
+        aside += f' The words were taken to be "{judgement.taken_as}".'
     return {
         "why": _why(contenders, len(judgement.scored), threshold) + aside,
         "transcript": judgement.slate.transcript,

@@ -111,6 +111,7 @@ class Judgement:
     winner: Contender | None
     ranked: list[Contender]  # The winner first.
     chances: Chances
+    taken_as: str = ""  # Words that were surely said. No answer is surer than for those typed.
 
     @property
     def confidence(self) -> float:

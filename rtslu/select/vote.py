@@ -71,4 +71,5 @@ def pooled(hearings: Sequence[Judgement], typed: Judgement | None = None) -> Jud
     winner, chosen = max(winners, key=lambda pair: (pair[0].confidence, pair[1].confidence))
     others = sorted((one for one in means.values() if one is not winner), key=lambda one: -one.confidence)
     ranked = [winner, *(one.at_most(winner.confidence) for one in others)]
-    return replace(chosen, winner=winner, ranked=ranked)
+    taken_as = typed.slate.transcript if typed else chosen.taken_as
+    return replace(chosen, winner=winner, ranked=ranked, taken_as=taken_as)

@@ -35,6 +35,8 @@ def test_clear_words_that_the_grammar_search_passed_over_count_as_said(interpret
         return interpreter("coffee").decide(hearing(ORDER, transcript, gap, clarity), Situation()).confidence
 
     assert confidence(9.0, 1.0) < 0.02 < min(confidence(2.0, 1.0), confidence(9.0, 0.5))
+    result = interpreter("coffee").decide(hearing(ORDER, transcript, 9.0), Situation(), explain=True)
+    assert f'taken to be "{transcript}"' in result.explanation["why"]
 
 
 def test_harmless_words_that_it_passed_over_do_no_harm(interpreter):
