@@ -15,6 +15,7 @@ from rtslu.audio.sources import SAMPLE_RATE, Samples
 from rtslu.frames import meaning_of
 from rtslu.pipeline.batch import understand_files
 from rtslu.pipeline.clips import cut_turn
+from rtslu.pipeline.closing import UNFINISHED_MS
 from rtslu.pipeline.options import Options
 from rtslu.recognize.engine import Unanswered
 from rtslu.recognize.neural.models import open_model
@@ -26,6 +27,7 @@ from scripts.benchmark.latency import staged
 from scripts.rig.mosquitto import Mosquitto
 from scripts.rig.site import RTSLU, Client, Site
 from scripts.rig.waiting import wait_until
+from scripts.speech.voices import silence
 
 SITES, ROUNDS, OVERLOAD = 20, 4, 3
 
@@ -104,6 +106,7 @@ def faults(
             with overloading(broker, turns, OVERLOAD * rate) if number == 3 else ExitStack() as load:
                 for at, site in enumerate(sites):
                     site.feed(orders[number * SITES + at][1])
+                    site.feed(silence(UNFINISHED_MS / 1000))  # Or a misheard last "and" holds the turn open.
                     if at == SITES // 2 and number in (1, 2):
                         victim.kill() if number == 1 else broker.start()
                     time.sleep(0.5)
