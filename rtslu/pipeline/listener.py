@@ -20,7 +20,7 @@ from rtslu.pipeline.floor import Floor
 from rtslu.pipeline.options import Options
 from rtslu.pipeline.session import Session
 from rtslu.pipeline.tally import Tally
-from rtslu.pipeline.tasks import stop
+from rtslu.pipeline.tasks import failure_of, stop
 from rtslu.pipeline.turns import Moment
 
 log = logging.getLogger(__name__)
@@ -264,5 +264,5 @@ class Listener:
 
     def _reap(self, task: asyncio.Task[None]) -> None:
         self._tasks.discard(task)
-        if not task.cancelled() and (error := task.exception()):
+        if error := failure_of(task):
             self._events.put_nowait(error)

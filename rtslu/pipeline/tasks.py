@@ -11,10 +11,19 @@ def is_running(task: asyncio.Task[None] | None) -> bool:
     return task is not None and not task.done()
 
 
+def failure_of(task: asyncio.Future[Any]) -> BaseException | None:
+    """Until it is asked, a cancelled task keeps its traceback, and so a turn's audio, in a cycle."""
+    try:
+        return task.exception()
+    except asyncio.CancelledError:
+        return None
+
+
 async def stop(*tasks: asyncio.Future[Any]) -> None:
     """Cancel the tasks and wait until they have ended."""
     for task in tasks:
         task.cancel()
+        task.add_done_callback(failure_of)
     await asyncio.gather(*tasks, return_exceptions=True)
 
 

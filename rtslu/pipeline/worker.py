@@ -13,7 +13,7 @@ import signal
 import struct
 import sys
 import threading
-from itertools import count
+from pathlib import Path
 from queue import Queue
 from typing import Any, BinaryIO
 
@@ -24,7 +24,8 @@ HEADER = struct.Struct("!I")
 CANCEL = HEADER.pack(0)
 _PR_SET_PDEATHSIG = 1
 _GC_ALLOCATIONS = 20_000  # A search makes thousands of small objects, and frees them without a collection.
-_TRIM_EVERY = 16  # Passes. glibc keeps what the longest needed; taking that back costs the next one 20 ms.
+# glibc keeps what the longest pass needed. Taking that back costs the next one 20 ms, so some slack stays.
+_SLACK_BYTES = 32 * 2**20
 
 
 def encode(message: object) -> bytes:
@@ -54,6 +55,10 @@ def _perform(engines: list[Engine], method: str, arguments: tuple[Any, ...]) -> 
     return None
 
 
+def _resident_bytes() -> int:
+    return int(Path("/proc/self/statm").read_bytes().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+
+
 def main() -> None:
     libc = ctypes.CDLL(None)
     if sys.platform == "linux":
@@ -66,13 +71,15 @@ def main() -> None:
     requests: Queue[bytes] = Queue(maxsize=1)
     engines: list[Engine] = []
     threading.Thread(target=_receive, args=(incoming, requests, engines), daemon=True).start()
-    passes = count(1)
+    trimmed = 0
     while True:
         method, arguments = pickle.loads(requests.get())
         outgoing.write(encode(_perform(engines, method, arguments)))
         outgoing.flush()
-        if method == "recognize" and next(passes) % _TRIM_EVERY == 0 and hasattr(libc, "malloc_trim"):
+        is_trimmable = method in ("configure", "recognize") and hasattr(libc, "malloc_trim")
+        if is_trimmable and _resident_bytes() > trimmed + _SLACK_BYTES:
             libc.malloc_trim(0)
+            trimmed = _resident_bytes()
 
 
 if __name__ == "__main__":

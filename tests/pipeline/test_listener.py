@@ -1,6 +1,7 @@
 """Turn taking with the real engines, on synthetic speech that comes as fast as it is read."""
 
 import asyncio
+import gc
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from rtslu.domain.load import grammar_from_text
 from rtslu.frames import describe_frames
 from rtslu.pipeline.background import Background
 from rtslu.pipeline.closing import silence_needed_ms
+from rtslu.pipeline.supervisor import Take
 from rtslu.select.interpreter import untrained_interpreter
 from scripts.speech import noise, voices
 
@@ -67,6 +69,21 @@ def test_one_turn_never_colours_the_next(say, engine):
 def test_a_budget_limits_the_wait_for_engines_but_not_for_the_user(say):
     (result,) = results_of("coffee", say("can I get a,", 0.5, "large latte"), budget_ms=0)
     assert "neural/grammar" in result.late
+
+
+def test_a_turn_lets_go_of_its_audio_without_the_cycle_collector(say):
+    held = []
+
+    async def count(_listener):
+        held.append(sum(type(one) is Take for one in gc.get_objects()))
+
+    gc.collect()
+    gc.disable()
+    try:
+        heard("coffee", count, *[say("can I get a,", 0.3, "large latte")] * 6, count)
+    finally:
+        gc.enable()
+    assert held[1] - held[0] <= 2  # The last one, for each engine.
 
 
 def test_speech_that_never_ends_is_too_long(say):
