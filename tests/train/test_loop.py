@@ -41,7 +41,7 @@ def spoken(tmp_path_factory):
     folder, lines = tmp_path_factory.mktemp("spoken"), []
     for at, (size, drink) in enumerate(ORDERS * 2):
         text = f"can i get a {size} {drink}"
-        voices.write_audio(folder / f"{at}.wav", noise.mix(voices.speak(text), noise.motor(20), 14, at))
+        voices.write_audio(folder / f"{at}.wav", noise.mix(voices.speak(text), noise.motor(20), 11, at))
         frames = (Frame("orderDrink", {"size": size, "drink": drink}),)
         lines.append(Utterance(id=at, session=at // 12, audio=Path(f"{at}.wav"), text=text, frames=frames))
     return write(folder / "corpus.jsonl", lines)
