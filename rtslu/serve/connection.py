@@ -18,6 +18,7 @@ from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
 
+from rtslu.pipeline.tasks import failure_of
 from rtslu.serve.address import Broker
 
 KEEPALIVE_S = 5
@@ -67,7 +68,7 @@ class Connection(aiomqtt.Client):
         self._protocol = protocol
         self._receive = receive
         self._refusals: dict[int, str] = {}
-        self._disconnected.add_done_callback(lambda lost: lost.cancelled() or lost.exception())
+        self._disconnected.add_done_callback(failure_of)
 
     async def send(self, topic: str, payload: str, qos: int, retain: bool, expiry_s: float | None) -> None:
         properties = None
