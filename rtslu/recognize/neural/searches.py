@@ -26,7 +26,7 @@ from rtslu.recognize.neural.transducer import Transducer, TransducerReader
 GRAMMAR = Beam(
     width=5, depth=10, blank_penalty=0.2, piece_bonus=0.6, prior_weight=0.3, free_cost=3.5, free_depth=3
 )
-SECOND_LOOK = replace(GRAMMAR, width=24, depth=28)
+SECOND_LOOK, THIRD_LOOK = replace(GRAMMAR, width=10, depth=16), replace(GRAMMAR, width=24, depth=28)
 NGRAM = replace(GRAMMAR, width=4, depth=8, piece_bonus=0.3, free_depth=1)
 OPEN = Beam(width=4, depth=5, blank_penalty=0.1, prior_weight=0.1, free_depth=5)
 # A language model can only pick from what the beam has kept.
@@ -37,7 +37,7 @@ _CTC_PENALTY, _CTC_WIDTH = 20, 6  # As factors: there the blank bears the whole 
 _ADAPTED_BIAS = 0.5  # An adapted model has learned not to drop words in its noise.
 _UNFINISHED_MARGIN, _CLOSE_MARGIN = 3.0, 4.0
 # Nats for each letter, behind the best free path. Other speech, forced into the grammar, is further out.
-_GOOD_GAP, _PLAUSIBLE_GAP = 0.15, 0.8
+_GOOD_GAP, _FAIR_GAP, _PLAUSIBLE_GAP = 0.15, 0.3, 0.8
 _CACHED_CONTEXTS = 8
 
 Rescorer = Callable[[str], float]
@@ -81,7 +81,7 @@ class Searches:
         heard = self._search(self._open, reader, RESCORED if self._rescore else OPEN)
         free = heard[0].acoustic
         if looks_twice and not quick and _is_doubtful(grammar, by_grammar, heard[0]):
-            by_grammar = self._search(self._part(grammar), self._reader(frames, _SECOND_PIECES), SECOND_LOOK)
+            by_grammar = self._look_again(self._part(grammar), frames, heard[0])
         if self._rescore:
             heard = [path._replace(score=path.score + self._rescore(path.text)) for path in heard]
         found = {
@@ -93,6 +93,12 @@ class Searches:
         return [
             self._recognition(f"neural/{name}", paths, free, seconds, noise) for name, paths in found.items()
         ]
+
+    def _look_again(self, graph: Graph, frames: Frames, heard: Path) -> list[Path]:
+        """The third look takes longer than the encoder, so it is only for what still fits badly."""
+        reader = self._reader(frames, _SECOND_PIECES)
+        paths = self._search(graph, reader, SECOND_LOOK)
+        return paths if _fits(paths, heard, _FAIR_GAP) else self._search(graph, reader, THIRD_LOOK)
 
     def _reader(self, frames: Frames, pieces: int) -> Reader:
         if self._transducer:
@@ -166,11 +172,16 @@ def _discounted(path: Path) -> Path:
     return path._replace(score=path.score - _FILLER_COST, acoustic=path.acoustic - _FILLER_COST)
 
 
+def _fits(paths: list[Path], heard: Path, gap: float) -> bool:
+    best = next((path for path in paths if path.whole), None)
+    return best is not None and heard.acoustic - best.acoustic <= gap * len(best.text)
+
+
 def _is_doubtful(grammar: Grammar, paths: list[Path], heard: Path) -> bool:
     """Whether the best sentence of the grammar fits badly, or has a rival with another meaning."""
-    whole = [path for path in paths if path.whole][:NBEST]
-    if not whole or heard.acoustic - whole[0].acoustic > _GOOD_GAP * len(whole[0].text):
+    if not _fits(paths, heard, _GOOD_GAP):
         return True
+    whole = [path for path in paths if path.whole][:NBEST]
     if whole[0].text == heard.text:  # Nothing fits better, in the grammar or out of it.
         return False
     close = {path.text for path in whole if path.score > whole[0].score - _CLOSE_MARGIN}
