@@ -31,6 +31,7 @@ _GRACE_SECONDS = 0.05  # For the other engine, once the most accurate has answer
 _STREAM_FRAMES = 3
 _WINDOW_FRAMES = samples_in(1536) // FRAME_SAMPLES  # Searched for urgent commands, every _PROBE_FRAMES.
 _PROBE_FRAMES = samples_in(128) // FRAME_SAMPLES
+_LONE_WORD_FRAMES = samples_in(1120) // FRAME_SAMPLES  # With the audio before it.
 # A head start saves nothing in a shorter turn. Each step costs as much as a second of speech, however short.
 ANTICIPATED_FRAMES, ANTICIPATION_STEP = (samples_in(one) // FRAME_SAMPLES for one in (1440, 480))
 
@@ -77,9 +78,10 @@ class Inquiry:
 
     @property
     def may_ask_early(self) -> bool:
-        """A question must be cheap to withdraw, and must not keep the probes from a long turn."""
-        is_short = len(self.turn.frames) <= _WINDOW_FRAMES
-        return self._session.engines.workers[-1].spec.anticipates and (is_short or not self._loaded.spotter)
+        """A question must be cheap to withdraw. It cancels a probe, and speech fades in the p of "stop"."""
+        spares_probes = len(self.turn.frames) <= _LONE_WORD_FRAMES and not self._suspicious
+        anticipates = self._session.engines.workers[-1].spec.anticipates
+        return anticipates and (spares_probes or not self._loaded.spotter)
 
     @property
     def probe_due(self) -> bool:
@@ -98,7 +100,9 @@ class Inquiry:
         """`last_speech` is by time.monotonic(), or None for audio that outruns the clock."""
         self.has_asked_again = again
         self.withdraw()
-        if self.probing:
+        if self._suspicious and self.turn.paused:
+            self.probe(at_pause=True)  # It answers sooner, since it leaves the grammar search out.
+        elif self.probing:
             self.probing.cancel()
         self.asking = self._spawn(self._ask(last_speech, may_vote=again))
         if self.turn.paused:
