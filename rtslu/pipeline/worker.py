@@ -76,6 +76,8 @@ def main() -> None:
         method, arguments = pickle.loads(requests.get())
         outgoing.write(encode(_perform(engines, method, arguments)))
         outgoing.flush()
+        if method == "configure":
+            trimmed = 0  # The new grammar may be far smaller than the one that set the mark.
         is_trimmable = method in ("configure", "recognize") and hasattr(libc, "malloc_trim")
         if is_trimmable and _resident_bytes() > trimmed + _SLACK_BYTES:
             libc.malloc_trim(0)
