@@ -8,7 +8,7 @@ from rtslu.evaluate.turns import Turn
 from rtslu.frames import Result, meaning_of
 from rtslu.hypotheses import TYPED
 from rtslu.select.interpreter import Interpreter
-from rtslu.select.slate import NBEST_SETTING, Meaning, Slate
+from rtslu.select.slate import Meaning, Slate
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,12 +37,7 @@ def outcome_of(
         return Outcome(turn.utterance, interpreter.grammar.language, rejection, rejection, {}, {})
     situation = turn.utterance.situation()
     slate = slate or interpreter.slate(turn.recognitions, situation)
-    is_text = slate.setting in (TYPED, NBEST_SETTING)  # Then the slate is all that there is to judge.
-    judgement = (
-        interpreter.selector.judge(slate)
-        if is_text
-        else interpreter.judge(turn.recognitions, situation, again=turn.again)
-    )
+    judgement = interpreter.judge(turn.recognitions, situation, again=turn.again, slate=slate)
     result = interpreter.choose(judgement, min_confidence)
     heard = (one for one in turn.recognitions if one.name != TYPED)
     return Outcome(

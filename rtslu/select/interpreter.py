@@ -128,10 +128,14 @@ class Interpreter:
         situation: Situation,
         in_doubt: bool = False,
         again: Rehearings = (),
+        slate: Slate | None = None,
     ) -> Judgement:
-        """When the most accurate engine is sure, the others are not weighed, so need not be waited for."""
+        """When the most accurate engine is sure, the others are not weighed, so need not be waited for.
+
+        `slate` is that of all the `recognitions`, if it is at hand.
+        """
         if again:
-            first = self.judge(recognitions, situation, in_doubt)
+            first = self.judge(recognitions, situation, in_doubt, slate=slate)
             words = undisputed_words([recognitions, *again])
             typed = self.judge([Recognition.typed(words)], situation) if words else None
             return pooled([first, *(self.judge(heard, situation) for heard in again)], typed)
@@ -140,10 +144,12 @@ class Interpreter:
             alone = self._judge_hearing(own, situation)
             if is_sure(alone.confidence):
                 return alone
-        return self._judge_hearing(recognitions, situation)
+        return self._judge_hearing(recognitions, situation, slate)
 
-    def _judge_hearing(self, recognitions: Sequence[Recognition], situation: Situation) -> Judgement:
-        judgement = self.selector.judge(self.slate(recognitions, situation))
+    def _judge_hearing(
+        self, recognitions: Sequence[Recognition], situation: Situation, slate: Slate | None = None
+    ) -> Judgement:
+        judgement = self.selector.judge(slate or self.slate(recognitions, situation))
         if judgement.winner and (words := with_omitted_words(judgement.winner, recognitions)):
             return pooled([judgement], self.judge([Recognition.typed(words)], situation))
         return judgement
