@@ -7,12 +7,11 @@ from random import Random
 from rtslu.corpus import Utterance
 from rtslu.domain.language import words
 from rtslu.domain.load import load_grammar
-from rtslu.frames import Context, Frame, Situation, meaning_of
-from rtslu.hypotheses import Recognition
+from rtslu.frames import Context, Frame, meaning_of
 from rtslu.pipeline.batch import understand_files
 from rtslu.select.interpreter import load_interpreter
 from scripts.benchmark.common import NOISES, arguments, recorded_noise
-from scripts.selector.trials import CONFIRMING, ONE_WORD
+from scripts.selector.trials import CONFIRMING, ONE_WORD, true_frames
 from scripts.selector.variations import Variations
 from scripts.speech import noise, voices
 
@@ -56,12 +55,11 @@ def main() -> None:
 
 
 def _sentences(domain: str, count: int, seed: int) -> list[Utterance]:
-    """Commands and near misses. A variation may happen to be a command, so the grammar has the last word."""
-    variations, exact = Variations(load_grammar(domain), seed), load_interpreter(domain).models[0]
+    """Commands and near misses."""
+    variations, interpreter = Variations(load_grammar(domain), seed), load_interpreter(domain)
     said = [one for kind in KINDS for one in variations.of_kind(kind, count)]
     said += variations.of_kind("exact", 2 * count)
-    readings = ((one, exact.understand(Recognition.typed(one.text), Situation())) for one in said)
-    return [replace(one, frames=found.frames) if found else one for one, found in readings if not one.context]
+    return [replace(one, frames=true_frames(interpreter, one)) for one in said if not one.context]
 
 
 if __name__ == "__main__":

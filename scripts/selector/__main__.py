@@ -19,7 +19,7 @@ from rtslu.select.slate import DOUBT, NBEST_SETTING, Candidate
 from rtslu.storage import MODELS, write_text
 from rtslu.understand.doubts import DOUBTS
 from scripts.selector.hearing import HeardTrial, hear_all
-from scripts.selector.trials import typed_trials
+from scripts.selector.trials import true_frames, typed_trials
 
 # A handful of domains cannot say how these bear on another, and through `sense` they are already counted.
 TEXT_ONLY = frozenset({*(DOUBT + name for name in DOUBTS), "concepts", "extra_frames", "model_sentences"})
@@ -30,23 +30,20 @@ _interpreter = cache(load_interpreter)
 Case = tuple[str, Utterance, Example]
 
 
-def _case(domain: str, utterance: Utterance, recognitions: list[Recognition]) -> Iterator[Case]:
-    interpreter, situation = _interpreter(domain), utterance.situation()
-    exact = interpreter.models[0].understand(Recognition.typed(utterance.text or ""), situation)
-    frames = utterance.frames
-    if frames is None or (exact and not frames):  # The grammar has the last word on its own sentences.
-        frames = exact.frames if exact else ()
-    yield domain, utterance, Example(interpreter.slate(recognitions, situation), meaning_of(frames))
+def _case(domain: str, utterance: Utterance, recognitions: list[Recognition]) -> Case:
+    interpreter = _interpreter(domain)
+    slate = interpreter.slate(recognitions, utterance.situation())
+    return domain, utterance, Example(slate, meaning_of(true_frames(interpreter, utterance)))
 
 
 def _spoken_cases(heard: list[HeardTrial]) -> Iterator[Case]:
     for domain, utterance, recognitions in heard:
         for chosen in (recognitions, recognitions[:2], recognitions[2:]):
-            yield from _case(domain, utterance, chosen)
+            yield _case(domain, utterance, chosen)
         # As another system's n-best list: words and scores alone.
         bare = tuple(Hypothesis(one.text, one.score) for one in recognitions[-1].hypotheses)
         if utterance.id != "loud order":
-            yield from _case(domain, utterance, [Recognition("other", bare)])
+            yield _case(domain, utterance, [Recognition("other", bare)])
 
 
 def _key(candidate: Candidate) -> str:
@@ -79,7 +76,7 @@ def report(cases: list[Case], tallies: dict[tuple[str, str], Counter[str]], sele
 def main(data: Path, work: Path) -> None:
     cases = list(_spoken_cases(hear_all(data, work)))
     for domain, utterance in typed_trials(data):
-        cases += _case(domain, utterance, [Recognition.typed(utterance.text)])
+        cases.append(_case(domain, utterance, [Recognition.typed(utterance.text)]))
     write_text(MODELS / "selector.json", fit(cases).to_json())
     print("Each domain, judged by weights trained on the others:", flush=True)
     tallies: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)

@@ -13,6 +13,8 @@ from rtslu.corpus import Utterance, read_corpus
 from rtslu.domain.english.chatter import CHATTER
 from rtslu.domain.load import load_grammar
 from rtslu.frames import Frame
+from rtslu.hypotheses import Recognition
+from rtslu.select.interpreter import Interpreter
 from scripts.selector.variations import Variations
 from scripts.speech import noise, voices
 
@@ -34,6 +36,12 @@ ONE_WORD = {
     "yes": "confirm", "yeah": "confirm", "correct": "confirm", "no": "deny", "nope": "deny",
     "stop": "stop", "halt": "stop", "continue": "resume",
 }  # fmt: skip
+
+
+def true_frames(interpreter: Interpreter, utterance: Utterance) -> tuple[Frame, ...]:
+    """A near miss may happen to be a command, so the grammar has the last word on its own sentences."""
+    exact = interpreter.models[0].understand(Recognition.typed(utterance.text or ""), utterance.situation())
+    return utterance.frames or (exact.frames if exact else ())
 
 
 @dataclass(frozen=True)
