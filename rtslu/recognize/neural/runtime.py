@@ -29,7 +29,7 @@ def open_session(
     options.add_session_config_entry("session.force_spinning_stop", "1")
     # A plan is kept for each input length, and no two turns have the same.
     options.enable_mem_pattern = False
-    options.enable_cpu_mem_arena = is_small  # It holds on to all that the longest turn needed.
+    options.enable_cpu_mem_arena = False  # It holds on to all that the longest turn needed.
     options.log_severity_level = 4  # A cancelled pass would be logged as an error.
     return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
 
