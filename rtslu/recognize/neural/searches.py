@@ -26,7 +26,8 @@ from rtslu.recognize.neural.transducer import Transducer, TransducerReader
 GRAMMAR = Beam(
     width=5, depth=10, blank_penalty=0.2, piece_bonus=0.6, prior_weight=0.3, free_cost=3.5, free_depth=3
 )
-SECOND_LOOK, THIRD_LOOK = replace(GRAMMAR, width=10, depth=16), replace(GRAMMAR, width=24, depth=28)
+# Second looks. The widest takes longer than the encoder, and a sentence that fits fairly does not need it.
+WIDER, WIDEST = replace(GRAMMAR, width=10, depth=16), replace(GRAMMAR, width=24, depth=28)
 NGRAM = replace(GRAMMAR, width=4, depth=8, piece_bonus=0.3, free_depth=1)
 OPEN = Beam(width=4, depth=5, blank_penalty=0.1, prior_weight=0.1, free_depth=5)
 # A language model can only pick from what the beam has kept.
@@ -81,7 +82,8 @@ class Searches:
         heard = self._search(self._open, reader, RESCORED if self._rescore else OPEN)
         free = heard[0].acoustic
         if looks_twice and not quick and _is_doubtful(grammar, by_grammar, heard[0]):
-            by_grammar = self._look_again(self._part(grammar), frames, heard[0])
+            beam = WIDER if _fits(by_grammar, heard[0], _FAIR_GAP) else WIDEST
+            by_grammar = self._search(self._part(grammar), self._reader(frames, _SECOND_PIECES), beam)
         if self._rescore:
             heard = [path._replace(score=path.score + self._rescore(path.text)) for path in heard]
         found = {
@@ -93,12 +95,6 @@ class Searches:
         return [
             self._recognition(f"neural/{name}", paths, free, seconds, noise) for name, paths in found.items()
         ]
-
-    def _look_again(self, graph: Graph, frames: Frames, heard: Path) -> list[Path]:
-        """The third look takes longer than the encoder, so it is only for what still fits badly."""
-        reader = self._reader(frames, _SECOND_PIECES)
-        paths = self._search(graph, reader, SECOND_LOOK)
-        return paths if _fits(paths, heard, _FAIR_GAP) else self._search(graph, reader, THIRD_LOOK)
 
     def _reader(self, frames: Frames, pieces: int) -> Reader:
         if self._transducer:
