@@ -1,13 +1,16 @@
 """Parakeet's FastConformer encoder, written as two int8 ONNX graphs from its published weights."""
 
+from collections.abc import Mapping
+
 import numpy as np
 from onnx import ModelProto, TensorProto
 
 from rtslu.recognize.parakeet.builder import GraphBuilder, Operand
 from rtslu.recognize.parakeet.checkpoint import Checkpoint, Weights
 from rtslu.recognize.parakeet.folder import MEL_BINS
+from rtslu.recognize.parakeet.thinning import Units
 
-_LAYERS = 24
+LAYERS = 24
 # These can run during the speech. Above them the model settles which frame says each piece, and a seam there
 # doubles words.
 _LOWER_LAYERS = 16
@@ -23,9 +26,9 @@ _MAX_DISTANCE = 400
 class Conformer:
     """Builds one of the graphs. Values between the blocks have the shape [1, frames, width]."""
 
-    def __init__(self, checkpoint: Checkpoint, graph: GraphBuilder) -> None:
+    def __init__(self, checkpoint: Checkpoint, thinning: Mapping[str, Units], graph: GraphBuilder) -> None:
         self._tensor, self._parameters = checkpoint.tensor, checkpoint.parameters
-        self._graph = graph
+        self._thinning, self._graph = thinning, graph
         self._past: dict[str, tuple[int, list[int | str]]] = {}
         self._remembered: list[str] = []
 
@@ -41,7 +44,7 @@ class Conformer:
         return graph.finish({"features": features, **self._past}, [hidden, *self._remembered])
 
     def upper(self) -> ModelProto:
-        graph, hidden = self._graph, self._layers("hidden", range(_LOWER_LAYERS, _LAYERS), np.array(0))
+        graph, hidden = self._graph, self._layers("hidden", range(_LOWER_LAYERS, LAYERS), np.array(0))
         # The projection is small, and nothing after it would average its rounding errors out.
         weight, bias = self._affine("encoder_projector")
         encoded = graph.apply("Add", graph.apply("MatMul", hidden, weight.T), bias)
@@ -75,8 +78,8 @@ class Conformer:
         weight, bias = self._parameters(name)
         return weight.reshape(len(weight), -1) * scale, bias * scale
 
-    def _linear(self, value: str, name: str, scale: float = 1.0) -> str:
-        return self._graph.quantized_linear(value, *self._affine(name, scale))
+    def _linear(self, value: str, name: str) -> str:
+        return self._graph.quantized_linear(value, *self._affine(name))
 
     def _normalise(self, value: str, name: str) -> str:
         return self._graph.apply("LayerNormalization", value, *self._parameters(name))
@@ -125,8 +128,16 @@ class Conformer:
         return table.reshape(-1, _HEADS, _HEAD_WIDTH).transpose(1, 0, 2)
 
     def _feed_forward(self, hidden: str, layer: str, name: str) -> str:
-        value = self._linear(self._normalise(hidden, f"{layer}.norm_{name}"), f"{layer}.{name}.linear1")
-        return self._linear(self._graph.swish(value), f"{layer}.{name}.linear2", scale=0.5)
+        kept, offset = self._thinning[f"{layer}.{name}"]
+        weight, bias = self._parameters(f"{layer}.{name}.linear2")
+        units = self._units(hidden, layer, name)
+        return self._graph.quantized_linear(units, weight[:, kept] / 2, (bias + offset) / 2)
+
+    def _units(self, hidden: str, layer: str, name: str) -> str:
+        graph, kept = self._graph, self._thinning[f"{layer}.{name}"].kept
+        weight, bias = self._parameters(f"{layer}.{name}.linear1")
+        normalised = self._normalise(hidden, f"{layer}.norm_{name}")
+        return graph.swish(graph.quantized_linear(normalised, weight[kept], bias[kept]))
 
     def _attend(self, hidden: str, layer: str, distances: str, pairs: str) -> str:
         graph, name, scale = self._graph, f"{layer}.self_attn", _HEAD_WIDTH**-0.5
