@@ -22,6 +22,7 @@ from rtslu.pipeline.session import Session
 from rtslu.pipeline.supervisor import Supervisor, Take
 from rtslu.pipeline.tasks import is_running
 from rtslu.pipeline.turns import Turn, samples_in
+from rtslu.recognize.repeats import may_hide_a_repeat
 from rtslu.select.vote import is_sure
 from rtslu.understand.urgent import Alarm
 
@@ -104,6 +105,9 @@ class Inquiry:
             self.probe(at_pause=True)  # It answers sooner, since it leaves the grammar search out.
         elif self.probing:
             self.probing.cancel()
+        worker = self._session.engines.workers[-1]
+        if worker.spec.anticipates and may_hide_a_repeat(self.partial.words):
+            worker.forget()  # A hearing with the head start would only be thrown away.
         self.asking = self._spawn(self._ask(last_speech, may_vote=again))
         if self.turn.paused:
             self.confirm()

@@ -102,6 +102,10 @@ class Supervisor:
             await self._catch_up(process, take)
             await process.call("anticipate", (), HANG_SECONDS + 2 * take.seconds)
 
+    def forget(self) -> None:
+        """The next request begins its take again, with no head start."""
+        self._take = None
+
     async def recognize(self, take: Take, quick: bool = False) -> list[Recognition]:
         async with self._place_in_queue(take):
             process = self._running()

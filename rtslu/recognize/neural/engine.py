@@ -1,6 +1,5 @@
 """The neural engine: an acoustic model, local or remote, and the searches over its output."""
 
-import re
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
@@ -13,10 +12,7 @@ from rtslu.recognize.engine import Gathering, Setup, Unanswered
 from rtslu.recognize.neural.acoustic import LANES, AcousticModel, Anticipating, Frames, HeadStart, Skimming
 from rtslu.recognize.neural.rescoring import load_rescorer
 from rtslu.recognize.neural.searches import Searches
-
-# A short cut can lose or gain one of two like words. Only in digits and spelling would that make sense.
-_SYMBOL = "(?:oh|zero|one|two|three|four|five|six|seven|eight|nine|[b-hj-z])"
-_REPEATABLE = re.compile(rf"(?<!\S)(?:{_SYMBOL}(?: {_SYMBOL}|$)|(\S+) \1)(?!\S)")
+from rtslu.recognize.repeats import may_hide_a_repeat
 
 
 class NeuralEngine(Gathering):
@@ -91,4 +87,4 @@ class NeuralEngine(Gathering):
 
 
 def _is_repeatable(heard: Sequence[Recognition]) -> bool:
-    return any(_REPEATABLE.search(one.hypotheses[0].text) for one in heard if one.hypotheses)
+    return any(may_hide_a_repeat(one.hypotheses[0].text) for one in heard if one.hypotheses)
