@@ -2,7 +2,7 @@
 
 import re
 
-# Only in digits and spelling would the sentence still make sense. An unknown word, in angle brackets, is no repeat.
+# Only in digits and spelling would the sentence still make sense. Two of "<unk>" are no repeat.
 _SYMBOL = "(?:oh|zero|one|two|three|four|five|six|seven|eight|nine|[b-hj-z])"
 _REPEATABLE = re.compile(rf"(?<!\S)(?:{_SYMBOL}(?: {_SYMBOL}|$)|([^\s<]+) \1)(?!\S)")
 

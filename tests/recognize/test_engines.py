@@ -14,7 +14,6 @@ from rtslu.recognize.neural.models import open_model
 from rtslu.recognize.neural.transducer import Transducer
 from rtslu.recognize.parakeet import store
 from rtslu.recognize.parakeet.folder import FILES, LOWER, MANIFEST, WEIGHTS
-from rtslu.recognize.parakeet.thinning import read_thinning
 from rtslu.storage import MODELS
 
 WRITTEN = """
@@ -175,10 +174,6 @@ def test_the_converted_model_agrees_with_transformers(speak):
         audio, sampling_rate=16_000, return_tensors="pt"
     )
     theirs, ours = transformers.ParakeetForTDT.from_pretrained(**load).requires_grad_(False), open_model(None)
-    for block, (kept, offset) in read_thinning().items():
-        last = theirs.get_submodule(block).linear2
-        last.weight[:, ~kept] = 0
-        last.register_forward_hook(lambda _, __, output, offset=offset: output + output.new_tensor(offset))
     frames, decoder = ours.listen(audio), Transducer(ours.card)
     output = theirs(**inputs, decoder_input_ids=inputs.attention_mask.new_full((1, 1), 8192).long())
     encoded = output.pooler_output[0, : len(frames)].numpy()

@@ -49,10 +49,16 @@ class GraphBuilder:
     def swish(self, value: str) -> str:
         return self.apply("QuickGelu", value, attributes={"alpha": 1.0})
 
-    def quantized_linear(self, value: str, weight: NDArray[np.float32], bias: NDArray[np.float32]) -> str:
-        """`weight` has a row for each output, and each row gets its own scale."""
+    def quantized_linear(
+        self,
+        value: str,
+        weight: NDArray[np.float32],
+        bias: NDArray[np.float32],
+        columns: NDArray[np.bool_] | slice = slice(None),
+    ) -> str:
+        """`weight` has a row for each output, and each row gets its own scale. `value` has only `columns`."""
         integers, scale = _quantized(weight, _MAX_WEIGHT)
-        return self.apply("DynamicQuantizeMatMul", value, integers.T, scale, "", bias)
+        return self.apply("DynamicQuantizeMatMul", value, integers.T[columns], scale, "", bias)
 
     def quantized_rows(self, indices: str, table: NDArray[np.float32]) -> str:
         integers, scale = _quantized(table, 127)

@@ -1,14 +1,12 @@
 """Parakeet's FastConformer encoder, written as two int8 ONNX graphs from its published weights."""
 
-from collections.abc import Mapping
-
 import numpy as np
 from onnx import ModelProto, TensorProto
 
 from rtslu.recognize.parakeet.builder import GraphBuilder, Operand
 from rtslu.recognize.parakeet.checkpoint import Checkpoint, Weights
 from rtslu.recognize.parakeet.folder import MEL_BINS
-from rtslu.recognize.parakeet.thinning import Units
+from rtslu.recognize.parakeet.units import LiveUnits
 
 LAYERS = 24
 # These can run during the speech. Above them the model settles which frame says each piece, and a seam there
@@ -26,9 +24,9 @@ _MAX_DISTANCE = 400
 class Conformer:
     """Builds one of the graphs. Values between the blocks have the shape [1, frames, width]."""
 
-    def __init__(self, checkpoint: Checkpoint, thinning: Mapping[str, Units], graph: GraphBuilder) -> None:
+    def __init__(self, checkpoint: Checkpoint, live: LiveUnits, graph: GraphBuilder) -> None:
         self._tensor, self._parameters = checkpoint.tensor, checkpoint.parameters
-        self._thinning, self._graph = thinning, graph
+        self._live, self._graph = live, graph
         self._past: dict[str, tuple[int, list[int | str]]] = {}
         self._remembered: list[str] = []
 
@@ -128,16 +126,14 @@ class Conformer:
         return table.reshape(-1, _HEADS, _HEAD_WIDTH).transpose(1, 0, 2)
 
     def _feed_forward(self, hidden: str, layer: str, name: str) -> str:
-        kept, offset = self._thinning[f"{layer}.{name}"]
-        weight, bias = self._parameters(f"{layer}.{name}.linear2")
-        units = self._units(hidden, layer, name)
-        return self._graph.quantized_linear(units, weight[:, kept] / 2, (bias + offset) / 2)
+        units, live = self._units(hidden, layer, name), self._live[f"{layer}.{name}"]
+        return self._graph.quantized_linear(units, *self._affine(f"{layer}.{name}.linear2", 0.5), live)
 
     def _units(self, hidden: str, layer: str, name: str) -> str:
-        graph, kept = self._graph, self._thinning[f"{layer}.{name}"].kept
+        graph, live = self._graph, self._live[f"{layer}.{name}"]
         weight, bias = self._parameters(f"{layer}.{name}.linear1")
         normalised = self._normalise(hidden, f"{layer}.norm_{name}")
-        return graph.swish(graph.quantized_linear(normalised, weight[kept], bias[kept]))
+        return graph.swish(graph.quantized_linear(normalised, weight[live], bias[live]))
 
     def _attend(self, hidden: str, layer: str, distances: str, pairs: str) -> str:
         graph, name, scale = self._graph, f"{layer}.self_attn", _HEAD_WIDTH**-0.5

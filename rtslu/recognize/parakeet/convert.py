@@ -9,7 +9,7 @@ from rtslu.recognize.parakeet.checkpoint import Checkpoint
 from rtslu.recognize.parakeet.conformer import Conformer
 from rtslu.recognize.parakeet.decoder import build_decoder
 from rtslu.recognize.parakeet.folder import DECODER, LOWER, UPPER, WEIGHTS, write_manifest
-from rtslu.recognize.parakeet.thinning import read_thinning
+from rtslu.recognize.parakeet.units import read_live_units
 from rtslu.storage import atomic_path
 
 
@@ -20,11 +20,11 @@ def english_pieces(vocabulary: dict[str, int]) -> dict[int, str]:
 
 
 def convert(source: Path, tokenizer: Path, folder: Path, revision: str) -> None:
-    checkpoint, thinning = Checkpoint(source), read_thinning()
+    checkpoint, live = Checkpoint(source), read_live_units()
     pieces = english_pieces(json.loads(tokenizer.read_bytes())["model"]["vocab"])
     with atomic_path(folder / WEIGHTS) as draft, draft.open("wb") as weights:
-        lower = Conformer(checkpoint, thinning, GraphBuilder(weights, WEIGHTS)).lower()
-        upper = Conformer(checkpoint, thinning, GraphBuilder(weights, WEIGHTS)).upper()
+        lower = Conformer(checkpoint, live, GraphBuilder(weights, WEIGHTS)).lower()
+        upper = Conformer(checkpoint, live, GraphBuilder(weights, WEIGHTS)).upper()
     for name, model in ((LOWER, lower), (UPPER, upper), (DECODER, build_decoder(checkpoint, list(pieces)))):
         with atomic_path(folder / name) as draft:
             draft.write_bytes(model.SerializeToString())

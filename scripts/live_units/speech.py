@@ -1,7 +1,4 @@
-"""Speech of many kinds. Many units answer to particular words, so it has the commonest and some rare ones.
-
-It has no barista order, which leaves that benchmark a fair test of what a user's own domain loses.
-"""
+"""Speech of many kinds. Many units answer to particular words, so it has common and rare ones."""
 
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor

@@ -1,0 +1,1 @@
+"""Finds the units of the encoder that ever fire."""

@@ -1,1 +1,0 @@
-"""Finds the units of the encoder that English speech hardly uses."""
