@@ -82,13 +82,27 @@ _Paths = dict[_Key, tuple[float, Move | None]]
 
 def search(graph: Graph, reader: Reader, beam: Beam, unwanted: Event | None = None) -> list[Path]:
     """Distinct sentences, whole or only begun, best first."""
-    best: dict[tuple[str, bool], Path] = {}
-    for (node, _, text), (score, move) in _Search(graph, reader, beam).run(unwanted).items():
-        for cost, added, whole in graph.endings(node):
-            key = (text + added).strip(), whole
-            if key not in best or score - cost > best[key].score:
-                best[key] = Path(key[0], score - cost, score - (move.bias if move else 0), whole, move)
-    return sorted(best.values(), key=lambda path: -path.score)
+    return search_together([(graph, beam)], reader, unwanted)[0]
+
+
+def search_together(
+    wanted: Sequence[tuple[Graph, Beam]], reader: Reader, unwanted: Event | None = None
+) -> list[list[Path]]:
+    """In step, since a transducer reads all its weights for each question, however few paths it is about."""
+    searches = [_Search(graph, reader, beam) for graph, beam in wanted]
+    for frame in range(reader.frames):
+        if unwanted and unwanted.is_set():
+            raise Cancelled
+        for one in searches:
+            one.reach(frame)
+        for _ in range(_PIECES_PER_FRAME):
+            paths = [(one, path) for one in searches for path in one.take(frame)]
+            if not paths:
+                break
+            offers = reader.choices(frame, [move for _, (_, _, move) in paths])
+            for (one, path), choices in zip(paths, offers, strict=True):
+                one.extend(*path, choices)
+    return [one.sentences() for one in searches]
 
 
 class _Search:
@@ -97,26 +111,30 @@ class _Search:
         # By the frame that they read next.
         self._waiting: list[_Paths] = [{} for _ in range(reader.frames + 1)]
         self._best = [-inf] * (reader.frames + 1)
-
-    def run(self, unwanted: Event | None) -> _Paths:
-        for node, cost, text in self._graph.start():
+        self._floor = -inf
+        for node, cost, text in graph.start():
             self._add(0, (node, BLANK, text), -cost, None)
-        for frame in range(self._reader.frames):
-            if unwanted and unwanted.is_set():
-                raise Cancelled
-            floor = max(self._best[frame : frame + 5]) - self._beam.depth
-            for _ in range(_PIECES_PER_FRAME):
-                paths, self._waiting[frame] = _pruned(self._waiting[frame], floor, self._beam.width), {}
-                if not paths:
-                    break
-                if len(paths) == self._beam.width:
-                    floor = paths[-1][1]
-                offers = self._reader.choices(frame, [move for _, _, move in paths])
-                for path, choices in zip(paths, offers, strict=True):
-                    self._extend(*path, choices, floor)
-        return self._waiting[-1]
 
-    def _extend(self, key: _Key, score: float, move: Move | None, choices: Choices, floor: float) -> None:
+    def reach(self, frame: int) -> None:
+        self._floor = max(self._best[frame : frame + 5]) - self._beam.depth
+
+    def take(self, frame: int) -> list[tuple[_Key, float, Move | None]]:
+        """The paths that are worth extending there."""
+        paths, self._waiting[frame] = _pruned(self._waiting[frame], self._floor, self._beam.width), {}
+        if len(paths) == self._beam.width:
+            self._floor = paths[-1][1]
+        return paths
+
+    def sentences(self) -> list[Path]:
+        best: dict[tuple[str, bool], Path] = {}
+        for (node, _, text), (score, move) in self._waiting[-1].items():
+            for cost, added, whole in self._graph.endings(node):
+                key = (text + added).strip(), whole
+                if key not in best or score - cost > best[key].score:
+                    best[key] = Path(key[0], score - cost, score - (move.bias if move else 0), whole, move)
+        return sorted(best.values(), key=lambda path: -path.score)
+
+    def extend(self, key: _Key, score: float, move: Move | None, choices: Choices) -> None:
         (node, last, text), beam, graph = key, self._beam, self._graph
         frame, bias, blank = choices.frame, move.bias if move else 0.0, choices.blank
         waiting = beam.blank_penalty + _STRANDED_PENALTY * graph.is_stranded(node)
@@ -126,7 +144,7 @@ class _Search:
                 after = Move(move, choices, BLANK, blank, duration, bias - penalty)
                 self._add(frame + duration, (node, BLANK, text), score + blank + chance - penalty, after)
         likeliest = max(choices.log_probs[0], blank)  # Every path pays at least this much.
-        floor, free_floor = floor + likeliest - _SLACK, likeliest - beam.free_depth
+        floor, free_floor = self._floor + likeliest - _SLACK, likeliest - beam.free_depth
         for log_prob, piece, prior in zip(choices.log_probs, choices.pieces, choices.priors, strict=True):
             if score + log_prob < floor:
                 break

@@ -15,7 +15,7 @@ from rtslu.recognize.confidence import with_word_confidences
 from rtslu.recognize.engine import LIGHT_MODEL, Setup
 from rtslu.recognize.neural.acoustic import Frames, ModelCard
 from rtslu.recognize.neural.adaptation import adapt
-from rtslu.recognize.neural.beam import BLANK, Beam, Path, Reader, search
+from rtslu.recognize.neural.beam import BLANK, Beam, Path, search_together
 from rtslu.recognize.neural.ctc import CtcReader, log_softmax
 from rtslu.recognize.neural.graph import Graph
 from rtslu.recognize.neural.languages import GrammarLanguage, Lists, OpenLanguage, TrigramLanguage
@@ -77,18 +77,19 @@ class Searches:
         self, audio: Samples, frames: Frames, context: Context, quick: bool = False, looks_twice: bool = True
     ) -> list[Recognition]:
         frames = adapt(frames, self._map) if self._map else frames
-        reader, grammar = self._reader(frames, _PIECES), self._grammar.within(context)
-        by_grammar = [] if quick else self._search(self._part(grammar), reader, GRAMMAR)
-        heard = self._search(self._open, reader, RESCORED if self._rescore else OPEN)
-        free = heard[0].acoustic
+        grammar = self._grammar.within(context)
+        wanted = [(self._open, RESCORED if self._rescore else OPEN), (self._ngram, NGRAM)]
+        wanted += [] if quick else [(self._part(grammar), GRAMMAR)]
+        heard, by_ngram, *rest = self._search(wanted, frames, _PIECES)
+        by_grammar, free = rest[0] if rest else [], heard[0].acoustic
         if looks_twice and not quick and _is_doubtful(grammar, by_grammar, heard[0]):
             beam = WIDER if _fits(by_grammar, heard[0], _FAIR_GAP) else WIDEST
-            by_grammar = self._search(self._part(grammar), self._reader(frames, _SECOND_PIECES), beam)
+            (by_grammar,) = self._search([(self._part(grammar), beam)], frames, _SECOND_PIECES)
         if self._rescore:
             heard = [path._replace(score=path.score + self._rescore(path.text)) for path in heard]
         found = {
             "grammar": by_grammar,
-            "ngram": self._search(self._ngram, reader, NGRAM),
+            "ngram": by_ngram,
             "open": sorted((path._replace(whole=True) for path in heard), key=lambda path: -path.score),
         }
         seconds, noise = len(audio) / SAMPLE_RATE, noisiness(audio)
@@ -96,12 +97,14 @@ class Searches:
             self._recognition(f"neural/{name}", paths, free, seconds, noise) for name, paths in found.items()
         ]
 
-    def _reader(self, frames: Frames, pieces: int) -> Reader:
-        if self._transducer:
-            return TransducerReader(self._transducer, frames, pieces)
-        return CtcReader(log_softmax(frames), pieces)
+    def _search(self, wanted: list[tuple[Graph, Beam]], frames: Frames, pieces: int) -> list[list[Path]]:
+        wanted = [(graph, self._suited(beam)) for graph, beam in wanted]
+        if not self._transducer:
+            return search_together(wanted, CtcReader(log_softmax(frames), pieces), self._unwanted)
+        found = search_together(wanted, TransducerReader(self._transducer, frames, pieces), self._unwanted)
+        return [sorted(map(_discounted, paths), key=lambda path: -path.score) for paths in found]
 
-    def _search(self, graph: Graph, reader: Reader, beam: Beam) -> list[Path]:
+    def _suited(self, beam: Beam) -> Beam:
         share = _ADAPTED_BIAS if self._map else 1
         beam = replace(
             beam,
@@ -110,14 +113,10 @@ class Searches:
             prior_weight=share * beam.prior_weight,
         )
         if self._transducer:
-            paths = (
-                _discounted(path) if is_filler(path.text) else path
-                for path in search(graph, reader, beam, self._unwanted)
-            )
-            return sorted(paths, key=lambda path: -path.score)
+            return beam
         # The settings are for frames of 80 ms. Shorter ones hold shorter pieces, and more blanks.
         scale = self.card.frame_ms / 80
-        beam = replace(
+        return replace(
             beam,
             width=_CTC_WIDTH * beam.width,
             depth=2 * beam.depth,
@@ -125,7 +124,6 @@ class Searches:
             piece_bonus=0,
             free_cost=beam.free_cost * scale**0.5,
         )
-        return search(graph, reader, beam, self._unwanted)
 
     def _part(self, grammar: Grammar) -> Graph:
         graph = self._parts.pop(grammar, None)
@@ -165,6 +163,8 @@ class Searches:
 
 
 def _discounted(path: Path) -> Path:
+    if not is_filler(path.text):
+        return path
     return path._replace(score=path.score - _FILLER_COST, acoustic=path.acoustic - _FILLER_COST)
 
 

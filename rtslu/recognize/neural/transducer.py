@@ -16,13 +16,18 @@ _RECENT = 2  # Pieces: about a word.
 class History:
     """Some pieces. What the decoder makes of them is worked out once, for all of a turn's searches."""
 
-    __slots__ = ("before", "longer", "piece", "prediction", "recent", "state")
+    __slots__ = ("before", "longer", "piece", "prediction", "priors", "recent", "state")
 
     def __init__(self, before: NDArray[np.float32], piece: int, earlier: tuple[int, ...] = ()) -> None:
         self.before, self.piece = before, piece  # The decoder's state, and what it reads next.
         self.recent = (*earlier, piece)[-_RECENT:]
-        self.state = self.prediction = before[:0]
+        self.state = self.prediction = self.priors = before[:0]
         self.longer: dict[int, History] = {}
+
+    def learn(self, prediction: Frames, state: Frames, priors: Frames) -> None:
+        self.prediction, self.state, self.priors = prediction, state, priors
+        # Only its dislike of repeats keeps the model from reading one "two" twice, so that must stay in.
+        priors[[piece for piece in self.recent if piece < len(priors)]] = 0.0
 
 
 class Transducer:
@@ -47,14 +52,15 @@ class Transducer:
             "frame": encoded[frame],
             "count": np.array([count]),
         }
-        predictions, states, *rows = self._session.run(None, inputs)
-        for one, prediction, state in zip(new, predictions, states, strict=True):
-            one.prediction, one.state = prediction, state
+        predictions, states, priors, log_probs, pieces, blanks, durations = self._session.run(None, inputs)
+        for one, *learned in zip(new, predictions, states, priors, strict=True):
+            one.learn(*learned)
+        rows = zip(known + new, log_probs.tolist(), pieces, blanks.tolist(), durations.tolist(), strict=True)
         return [
-            Choices(frame, one, log_probs, pieces, _spared(one, pieces, priors), blank, _likely(durations))
-            for one, log_probs, pieces, priors, (blank,), durations in zip(
-                known + new, *(part.tolist() for part in rows), strict=True
+            Choices(
+                frame, one, chances, offered.tolist(), one.priors[offered].tolist(), blank, _likely(lasting)
             )
+            for one, chances, offered, (blank,), lasting in rows
         ]
 
 
@@ -81,14 +87,6 @@ class TransducerReader:
         if move.piece not in history.longer:
             history.longer[move.piece] = History(history.state, move.piece, history.recent)
         return history.longer[move.piece]
-
-
-def _spared(history: History, pieces: list[int], priors: list[float]) -> list[float]:
-    """Only its dislike of repeats keeps the model from reading one "two" twice, so that must stay in."""
-    for piece in history.recent:
-        if piece in pieces:
-            priors[pieces.index(piece)] = 0.0
-    return priors
 
 
 def _likely(durations: list[float]) -> list[tuple[float, int]]:

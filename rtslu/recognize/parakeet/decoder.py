@@ -26,12 +26,13 @@ def build_decoder(checkpoint: Checkpoint, kept: list[int]) -> ModelProto:
     predictions = graph.apply("Concat", "predictions", predicted, attributes={"axis": 0})
     rows = [*kept, *range(blank, blank + 1 + _DURATIONS)]
     weight, bias = checkpoint.parameters("joint.head")
-    # With nothing heard, the joint network gives its own language model.
-    both = graph.apply(
-        "Concat", graph.apply("Add", predictions, "frame"), predictions, attributes={"axis": 0}
-    )
+    # With nothing heard, the joint network gives its own language model. That is the same at every frame.
+    both = graph.apply("Concat", graph.apply("Add", predictions, "frame"), predicted, attributes={"axis": 0})
     logits = graph.quantized_linear(graph.apply("Relu", both), weight[rows], bias[rows])
-    heard, unheard = graph.apply_many("Split", 2, logits, axis=0)
+    counts = (graph.apply("Shape", one, attributes={"end": 1}) for one in (predictions, predicted))
+    heard, unheard = graph.apply_many(
+        "Split", 2, logits, graph.apply("Concat", *counts, attributes={"axis": 0}), axis=0
+    )
     tokens, durations = graph.split(heard, len(kept) + 1, _DURATIONS)
     priors = graph.apply("LogSoftmax", graph.split(unheard, len(kept), 1 + _DURATIONS)[0])
     pieces, blanks = graph.split(graph.apply("LogSoftmax", tokens), len(kept), 1)
@@ -45,15 +46,7 @@ def build_decoder(checkpoint: Checkpoint, kept: list[int]) -> ModelProto:
     state = graph.apply("Concat", *states, attributes={"axis": 1})
     likeliest = graph.apply_many("TopK", 2, pieces, "count")
     return graph.finish(
-        inputs,
-        [
-            predicted,
-            state,
-            *likeliest,
-            graph.apply("GatherElements", priors, likeliest[1], attributes={"axis": 1}),
-            blanks,
-            graph.apply("LogSoftmax", durations),
-        ],
+        inputs, [predicted, state, priors, *likeliest, blanks, graph.apply("LogSoftmax", durations)]
     )
 
 
