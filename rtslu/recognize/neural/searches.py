@@ -24,11 +24,11 @@ from rtslu.recognize.neural.spellings import other_spellings, spelling_warnings
 from rtslu.recognize.neural.transducer import Transducer, TransducerReader
 
 GRAMMAR = Beam(
-    width=5, depth=10, blank_penalty=0.2, piece_bonus=0.6, prior_weight=0.3, free_cost=3.5, free_depth=3
+    width=5, depth=7, blank_penalty=0.2, piece_bonus=0.6, prior_weight=0.3, free_cost=3.5, free_depth=3
 )
 # Second looks. The widest takes longer than the encoder, and a sentence that fits fairly does not need it.
 WIDER, WIDEST = replace(GRAMMAR, width=10, depth=16), replace(GRAMMAR, width=24, depth=28)
-NGRAM = replace(GRAMMAR, width=4, depth=8, piece_bonus=0.3, free_depth=1)
+NGRAM = replace(GRAMMAR, width=4, depth=6, piece_bonus=0.3, free_depth=1)
 OPEN = Beam(width=4, depth=5, blank_penalty=0.1, prior_weight=0.1, free_depth=5)
 # A language model can only pick from what the beam has kept.
 RESCORED = replace(OPEN, width=30, depth=10, free_depth=10)
