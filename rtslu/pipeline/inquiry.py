@@ -70,10 +70,11 @@ class Inquiry:
             self._streaming = self._spawn(self._feed(worker))
 
     def anticipate(self) -> None:
-        """Give the most accurate engine a head start, unless it is busy with urgent commands."""
+        """Give the most accurate engine a head start, unless it is busy or would throw that away."""
         worker = self._session.engines.workers[-1]
         due = len(self.turn.frames) >= self._anticipate_at and not is_running(self._anticipating)
-        if due and worker.spec.anticipates and self._loaded.spotter is None:
+        may_serve = self._loaded.spotter is None and not may_hide_a_repeat(self.partial.words)
+        if due and worker.spec.anticipates and may_serve:
             self._anticipate_at = len(self.turn.frames) + ANTICIPATION_STEP
             self._anticipating = self._spawn(self._anticipate(worker))
 

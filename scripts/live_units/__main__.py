@@ -1,13 +1,11 @@
 """Usage: python -m scripts.live_units DATA_DIR. Rewrites models/live-units.npz."""
 
-import json
 import sys
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
-from huggingface_hub import hf_hub_download
 from numpy.typing import NDArray
 from onnx import ModelProto, TensorProto
 from rich.progress import track
@@ -19,8 +17,8 @@ from rtslu.recognize.parakeet.checkpoint import Checkpoint
 from rtslu.recognize.parakeet.conformer import LAYERS, Conformer
 from rtslu.recognize.parakeet.features import log_mel
 from rtslu.recognize.parakeet.folder import MEL_BINS
+from rtslu.recognize.parakeet.store import pinned_model
 from rtslu.recognize.parakeet.units import LiveUnits, write_live_units
-from rtslu.storage import MODELS
 from scripts.live_units.speech import varied_speech
 
 _BLOCKS = [f"encoder.layers.{layer}.feed_forward{half}" for layer in range(LAYERS) for half in (1, 2)]
@@ -64,8 +62,7 @@ def choose(rms: NDArray[np.float64]) -> LiveUnits:
 
 
 def main(data: Path) -> None:
-    pinned = json.loads((MODELS / "acoustic.json").read_bytes())
-    source = hf_hub_download(pinned["repository"], "model.safetensors", revision=pinned["revision"])
+    source = pinned_model().download("model.safetensors")
     write_live_units(choose(activity(Checkpoint(Path(source)), varied_speech(data))))
 
 

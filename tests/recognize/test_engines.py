@@ -11,10 +11,9 @@ from rtslu.recognize.engine import Setup
 from rtslu.recognize.light.engine import LightEngine
 from rtslu.recognize.neural.engine import NeuralEngine
 from rtslu.recognize.neural.models import open_model
-from rtslu.recognize.neural.transducer import Transducer
+from rtslu.recognize.neural.transducer import History, Transducer
 from rtslu.recognize.parakeet import store
 from rtslu.recognize.parakeet.folder import FILES, LOWER, MANIFEST, WEIGHTS
-from rtslu.storage import MODELS
 
 WRITTEN = """
 intents: {show: {data: [{sentences: ["Show {thing} [in room {room}]"]}]}}
@@ -165,11 +164,27 @@ def test_an_interrupted_conversion_starts_again(tmp_path, speak):
     (tmp_path / WEIGHTS).unlink()
 
 
+def test_a_piece_has_one_prior_at_every_frame_and_none_if_it_was_just_said(speak):
+    model = open_model(None)
+    frames, decoder, pieces = model.listen(speak("two two")), Transducer(model.card), model.card.pieces
+    start = decoder.start()
+    decoder.weigh(frames, 0, [start], 1)
+    after = History(start.state, pieces.index(" two"))
+    first, later = (
+        dict(zip(one.pieces, one.priors, strict=True))
+        for frame in (1, 5)
+        for one in decoder.weigh(frames, frame, [after], len(pieces))
+    )
+    assert first == later
+    assert first.pop(after.piece) == 0
+    assert 0.9 < np.exp(list(first.values())).sum() < 1.01
+
+
 def test_the_converted_model_agrees_with_transformers(speak):
     """Opt in by installing torch, transformers and librosa."""
     transformers = pytest.importorskip("transformers")
-    pinned, audio = json.loads((MODELS / "acoustic.json").read_text()), speak("can I get a large latte")
-    load = {"pretrained_model_name_or_path": pinned["repository"], "revision": pinned["revision"]}
+    pinned, audio = store.pinned_model(), speak("can I get a large latte")
+    load = {"pretrained_model_name_or_path": pinned.repository, "revision": pinned.revision}
     inputs = transformers.AutoFeatureExtractor.from_pretrained(**load)(
         audio, sampling_rate=16_000, return_tensors="pt"
     )

@@ -12,7 +12,7 @@ from rtslu.domain.load import grammar_from_text, load_grammar
 from rtslu.domain.ngram import estimate_trigram
 from rtslu.recognize.engine import Setup
 from rtslu.recognize.neural.acoustic import ModelCard
-from rtslu.recognize.neural.beam import BLANK, Beam, Choices, search
+from rtslu.recognize.neural.beam import BLANK, Beam, Choices, search, search_together
 from rtslu.recognize.neural.graph import Graph
 from rtslu.recognize.neural.languages import Lists, OpenLanguage, TrigramLanguage
 from rtslu.recognize.neural.searches import Searches
@@ -132,6 +132,20 @@ def test_a_wide_search_sums_every_alignment_of_a_transducer(seed):
     found = {path.text: path for path in search(graph, model, Beam(1000, 1000, free_depth=1000))}
     for text in ("", "a", "ab", "a a", "abb"):
         assert np.exp(found[text].acoustic) == pytest.approx(model.totals()[text])
+
+
+@given(
+    st.integers(0, 10**6), st.lists(st.tuples(st.integers(1, 6), st.floats(0.5, 6)), min_size=2, max_size=3)
+)
+def test_searches_in_step_find_what_each_finds_alone_with_one_question_a_frame(seed, sizes):
+    model, asked = RandomTransducer(seed), []
+    graph = Graph(OpenLanguage(), None, model.pieces, language_of("en"))
+    wanted = [(graph, Beam(width, depth, free_depth=depth)) for width, depth in sizes]
+    alone = [search(graph, model, beam) for _, beam in wanted]
+    answer = model.choices
+    model.choices = lambda frame, after: asked.append(frame) or answer(frame, after)
+    assert search_together(wanted, model) == alone
+    assert asked == sorted(set(asked))
 
 
 def test_a_long_piece_is_read_as_spelt_letters_in_a_bounded_number_of_ways():

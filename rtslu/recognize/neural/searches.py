@@ -28,7 +28,7 @@ GRAMMAR = Beam(
 )
 # Second looks. The widest takes longer than the encoder, and a sentence that fits fairly does not need it.
 WIDER, WIDEST = replace(GRAMMAR, width=10, depth=16), replace(GRAMMAR, width=24, depth=28)
-NGRAM = replace(GRAMMAR, width=4, depth=6, piece_bonus=0.3, free_depth=1)
+NGRAM = replace(GRAMMAR, width=4, depth=8, piece_bonus=0.3, free_depth=1)
 OPEN = Beam(width=4, depth=5, blank_penalty=0.1, prior_weight=0.1, free_depth=5)
 # A language model can only pick from what the beam has kept.
 RESCORED = replace(OPEN, width=30, depth=10, free_depth=10)

@@ -21,10 +21,11 @@ class History:
     def __init__(self, before: NDArray[np.float32], piece: int, earlier: tuple[int, ...] = ()) -> None:
         self.before, self.piece = before, piece  # The decoder's state, and what it reads next.
         self.recent = (*earlier, piece)[-_RECENT:]
-        self.state = self.prediction = self.priors = before[:0]
+        self.state = self.prediction = before[:0]
         self.longer: dict[int, History] = {}
 
-    def learn(self, prediction: Frames, state: Frames, priors: Frames) -> None:
+    def learn(self, prediction: Frames, state: Frames, priors: NDArray[np.float16]) -> None:
+        """`priors` are of every piece after it, by the model's own language model."""
         self.prediction, self.state, self.priors = prediction, state, priors
         # Only its dislike of repeats keeps the model from reading one "two" twice, so that must stay in.
         priors[[piece for piece in self.recent if piece < len(priors)]] = 0.0

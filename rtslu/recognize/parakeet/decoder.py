@@ -35,6 +35,8 @@ def build_decoder(checkpoint: Checkpoint, kept: list[int]) -> ModelProto:
     )
     tokens, durations = graph.split(heard, len(kept) + 1, _DURATIONS)
     priors = graph.apply("LogSoftmax", graph.split(unheard, len(kept), 1 + _DURATIONS)[0])
+    # They are kept for every path of a turn.
+    priors = graph.apply("Cast", priors, attributes={"to": TensorProto.FLOAT16})
     pieces, blanks = graph.split(graph.apply("LogSoftmax", tokens), len(kept), 1)
     inputs: dict[str, tuple[int, list[int | str]]] = {
         "pieces": (TensorProto.INT64, ["new"]),

@@ -4,46 +4,60 @@ import json
 import subprocess
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 from rtslu.children import child_command, child_options
 from rtslu.recognize.parakeet.folder import MANIFEST, STEM, model_error, read_manifest
 from rtslu.storage import MODELS, cache_dir
 
 
+class Published(NamedTuple):
+    repository: str
+    revision: str
+
+    def download(self, name: str) -> str:
+        from huggingface_hub import hf_hub_download
+
+        return hf_hub_download(self.repository, name, revision=self.revision)
+
+
+def pinned_model() -> Published:
+    pinned = json.loads((MODELS / "acoustic.json").read_bytes())
+    return Published(pinned["repository"], pinned["revision"])
+
+
 def ensure_model(model_dir: Path | None) -> Path:
     """The folder of the converted model. Once the model is there, this touches no network."""
-    pinned = json.loads((MODELS / "acoustic.json").read_bytes())
-    folder = model_dir or cache_dir() / "acoustic" / pinned["revision"]
+    published = pinned_model()
+    folder = model_dir or cache_dir() / "acoustic" / published.revision
     try:
         if not (folder / MANIFEST).exists():
-            _install(folder, pinned["repository"], pinned["revision"])
+            _install(folder, published)
     except OSError as error:
         raise model_error(folder, f"cannot be stored ({error.strerror})", "Check the folder") from None
     read_manifest(folder)
     return folder
 
 
-def _install(folder: Path, repository: str, revision: str) -> None:
+def _install(folder: Path, published: Published) -> None:
     from filelock import FileLock
 
     folder.mkdir(parents=True, exist_ok=True)
-    print(f"Preparing the acoustic model {repository} in {folder}. This happens once.", file=sys.stderr)
+    print(
+        f"Preparing the acoustic model {published.repository} in {folder}. This happens once.",
+        file=sys.stderr,
+    )
     with FileLock(folder / f".{STEM}.lock"):
         if (folder / MANIFEST).exists():
             return
         for draft in folder.glob(f".*.{STEM}.*"):  # Left by a conversion that was killed.
             draft.unlink()
-        sources = [
-            _download(folder, repository, revision, name) for name in ("model.safetensors", "tokenizer.json")
-        ]
-        _convert(folder, sources, revision)
+        _convert(folder, _download(folder, published), published.revision)
 
 
-def _download(folder: Path, repository: str, revision: str, name: str) -> str:
-    from huggingface_hub import hf_hub_download
-
+def _download(folder: Path, published: Published) -> list[str]:
     try:
-        return hf_hub_download(repository, name, revision=revision)
+        return [published.download(name) for name in ("model.safetensors", "tokenizer.json")]
     except Exception as error:  # Each of the hub's transports has error classes of its own.
         cause = str(error).partition("\n")[0].rstrip(".")
         raise model_error(
