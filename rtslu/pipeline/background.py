@@ -5,7 +5,7 @@ from statistics import median
 
 import numpy as np
 
-from rtslu.audio.vad import FRAME_SAMPLES
+from rtslu.audio.silero import FRAME_SAMPLES
 from rtslu.pipeline.turns import PRE_ROLL, Moment, Turn
 
 # In frames of the VAD.

@@ -4,12 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rtslu.audio.silero import FRAME_SAMPLES
 from rtslu.audio.sources import SAMPLE_RATE, Samples
-from rtslu.audio.vad import FRAME_SAMPLES, Vad
+from rtslu.audio.vad import Vad
 from rtslu.frames import Reason
 from rtslu.pipeline.turns import TAIL, Moment, TurnTaker
 
 MAX_CLIP_SECONDS = 600
+_AHEAD_FRAMES = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +30,8 @@ def cut_turn(samples: Samples, vad: Vad | None = None, with_tail: bool = True) -
     taker = TurnTaker()
     frames = np.pad(samples, (0, -len(samples) % FRAME_SAMPLES)).reshape(-1, FRAME_SAMPLES)
     for count, frame in enumerate(frames, 1):
-        taker.hear(Moment(frame, vad.is_speech(frame), count * FRAME_SAMPLES, vad.is_faint))
+        is_speech = vad.is_speech(frame, frames[count : count + _AHEAD_FRAMES])
+        taker.hear(Moment(frame, is_speech, count * FRAME_SAMPLES, vad.is_faint))
         if taker.turn and taker.turn.too_long:
             return "too-long"
         if taker.turn and taker.turn.silence == TAIL and with_tail:

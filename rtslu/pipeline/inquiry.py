@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from rtslu.audio.vad import FRAME_SAMPLES
+from rtslu.audio.silero import FRAME_SAMPLES
 from rtslu.frames import Result, Situation
 from rtslu.hypotheses import Recognition, Rehearings, engine_of, of_last_engine
 from rtslu.pipeline.closing import OUTSIDE_MS
@@ -73,8 +73,8 @@ class Inquiry:
         """Give the most accurate engine a head start, unless it is busy or would throw that away."""
         worker = self._session.engines.workers[-1]
         due = len(self.turn.frames) >= self._anticipate_at and not is_running(self._anticipating)
-        may_serve = self._loaded.spotter is None and not may_hide_a_repeat(self.partial.words)
-        if due and worker.spec.anticipates and may_serve:
+        is_free = worker.spec.anticipates and self._loaded.spotter is None
+        if due and is_free and not may_hide_a_repeat(self.partial.words):
             self._anticipate_at = len(self.turn.frames) + ANTICIPATION_STEP
             self._anticipating = self._spawn(self._anticipate(worker))
 

@@ -10,8 +10,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from rtslu.audio.silero import FRAME_SAMPLES
 from rtslu.audio.sources import AudioSource, Chunk, NoAudio, Samples, level_db
-from rtslu.audio.vad import FRAME_SAMPLES, Vad
+from rtslu.audio.vad import Vad
 from rtslu.frames import Context, Result, Situation, Value
 from rtslu.hypotheses import Recognition
 from rtslu.pipeline.controls import Deafness, Lapsing

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rtslu.audio.silero import FRAME_SAMPLES
 from rtslu.audio.sources import SAMPLE_RATE, Samples
-from rtslu.audio.vad import FRAME_SAMPLES, Vad
+from rtslu.audio.vad import Vad
 from rtslu.corpus import Utterance
 from rtslu.domain.languages import language_of
 from rtslu.frames import Situation, meaning_of

@@ -11,8 +11,8 @@ from onnx import ModelProto, TensorProto
 from rich.progress import track
 
 from rtslu.audio.sources import Samples
+from rtslu.onnx_builder import GraphBuilder
 from rtslu.recognize.neural.runtime import open_session
-from rtslu.recognize.parakeet.builder import GraphBuilder
 from rtslu.recognize.parakeet.checkpoint import Checkpoint
 from rtslu.recognize.parakeet.conformer import LAYERS, Conformer
 from rtslu.recognize.parakeet.features import log_mel

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from rtslu.audio.vad import FRAME_SAMPLES
+from rtslu.audio.silero import FRAME_SAMPLES
 from rtslu.pipeline.turns import Moment, TurnTaker
 
 

@@ -1,17 +1,23 @@
 import json
 from functools import partial
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
+from rtslu.domain.languages import language_of
 from rtslu.domain.load import grammar_from_text, load_grammar
 from rtslu.domain.ngram import estimate_trigram
 from rtslu.errors import ModelError
 from rtslu.recognize.engine import Setup
 from rtslu.recognize.light.engine import LightEngine
+from rtslu.recognize.neural.beam import search
 from rtslu.recognize.neural.engine import NeuralEngine
+from rtslu.recognize.neural.graph import Graph
+from rtslu.recognize.neural.languages import OpenLanguage
 from rtslu.recognize.neural.models import open_model
-from rtslu.recognize.neural.transducer import History, Transducer
+from rtslu.recognize.neural.searches import OPEN
+from rtslu.recognize.neural.transducer import History, Transducer, TransducerReader
 from rtslu.recognize.parakeet import store
 from rtslu.recognize.parakeet.folder import FILES, LOWER, MANIFEST, WEIGHTS
 
@@ -168,16 +174,34 @@ def test_a_piece_has_one_prior_at_every_frame_and_none_if_it_was_just_said(speak
     model = open_model(None)
     frames, decoder, pieces = model.listen(speak("two two")), Transducer(model.card), model.card.pieces
     start = decoder.start()
-    decoder.weigh(frames, 0, [start], 1)
+    decoder.weigh(frames, [(0, start)], 1)
     after = History(start.state, pieces.index(" two"))
     first, later = (
         dict(zip(one.pieces, one.priors, strict=True))
         for frame in (1, 5)
-        for one in decoder.weigh(frames, frame, [after], len(pieces))
+        for one in decoder.weigh(frames, [(frame, after)], len(pieces))
     )
     assert first == later
     assert first.pop(after.piece) == 0
     assert 0.9 < np.exp(list(first.values())).sum() < 1.01
+
+
+def test_weighing_upcoming_paths_early_finds_the_same_sentence_with_fewer_questions(speak):
+    model = open_model(None)
+    frames = model.listen(speak("can I get a large mocha with soy milk"))
+    graph = Graph(OpenLanguage(), None, model.card.pieces, language_of("en"))
+
+    def found(is_early):
+        decoder = Mock(wraps=Transducer(model.card))
+        reader = TransducerReader(decoder, frames, 32)
+        choices = reader.choices
+        reader.choices = lambda frame, after, upcoming: choices(frame, after, upcoming if is_early else ())
+        return search(graph, reader, OPEN)[0], decoder.weigh.call_count
+
+    (early, few), (plain, many) = found(True), found(False)
+    assert early.text == plain.text and "soy milk" in early.text
+    assert early.score == pytest.approx(plain.score, abs=0.3)
+    assert few < many
 
 
 def test_the_converted_model_agrees_with_transformers(speak):
@@ -194,7 +218,7 @@ def test_the_converted_model_agrees_with_transformers(speak):
     encoded = output.pooler_output[0, : len(frames)].numpy()
     assert np.linalg.norm(frames - encoded) < 0.2 * np.linalg.norm(encoded)
     for frame, logits in enumerate(output.logits[0, :6].reshape(6, -1)):
-        (choices,) = decoder.weigh(encoded, frame, [decoder.start()], 1)
+        (choices,) = decoder.weigh(encoded, [(frame, decoder.start())], 1)
         likeliest = np.exp(max(choices.blank, *choices.log_probs))
         assert likeliest == pytest.approx(float(logits[:-5].softmax(0).max()), abs=0.1)
         assert np.exp(choices.durations[0][0]) == pytest.approx(float(logits[-5:].softmax(0).max()), abs=0.1)

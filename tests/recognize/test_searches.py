@@ -109,7 +109,7 @@ class RandomTransducer:
         lasting = sorted(zip(durations, (1, 2), strict=True), reverse=True)
         return Choices(frame, said, [pieces[one] for one in order], order, [0, 0], blank, lasting)
 
-    def choices(self, frame, after):
+    def choices(self, frame, after, upcoming):
         said = [(*move.choices.history, move.piece) if move else () for move in after]
         return [self.after(frame, tuple(one for one in pieces if one != BLANK)) for pieces in said]
 
@@ -143,7 +143,7 @@ def test_searches_in_step_find_what_each_finds_alone_with_one_question_a_frame(s
     wanted = [(graph, Beam(width, depth, free_depth=depth)) for width, depth in sizes]
     alone = [search(graph, model, beam) for _, beam in wanted]
     answer = model.choices
-    model.choices = lambda frame, after: asked.append(frame) or answer(frame, after)
+    model.choices = lambda frame, *paths: asked.append(frame) or answer(frame, *paths)
     assert search_together(wanted, model) == alone
     assert asked == sorted(set(asked))
 

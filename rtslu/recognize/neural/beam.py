@@ -1,6 +1,6 @@
 """Beam search through a graph, over what a CTC model or a transducer makes of one turn."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from math import exp, inf, log1p
 from threading import Event
@@ -13,6 +13,7 @@ BLANK = -1
 _SENTENCES_PER_NODE = 3
 _SENTENCE_BEAM = 10.0  # A sentence further behind another at the same node has no posterior to speak of.
 _PIECES_PER_FRAME = 3
+_LONGEST_MOVE = 4  # Frames.
 _STRANDED_PENALTY = 2.0  # For each frame. Such a path could else sit out the turn, ahead of all real ones.
 _SLACK = 4.0  # Alignments this far outside the beam may still add up to a path that is inside.
 
@@ -38,13 +39,17 @@ class Move(NamedTuple):
     bias: float  # All that the score holds so far besides the model's own probabilities.
 
 
+Upcoming = Iterable[tuple[int, Move | None]]  # Paths, by the frame that they read next.
+
+
 class Reader(Protocol):
     """One turn."""
 
     frames: int
     repeats: bool  # Whether a piece in two frames running counts once, as under CTC.
 
-    def choices(self, frame: int, after: Sequence[Move | None]) -> list[Choices]: ...
+    def choices(self, frame: int, after: Sequence[Move | None], upcoming: Upcoming) -> list[Choices]:
+        """The `upcoming` will probably be asked about later."""
 
 
 @dataclass(frozen=True)
@@ -99,7 +104,8 @@ def search_together(
             paths = [(one, path) for one in searches for path in one.take(frame)]
             if not paths:
                 break
-            offers = reader.choices(frame, [move for _, (_, _, move) in paths])
+            upcoming = (path for one in searches for path in one.upcoming(frame))
+            offers = reader.choices(frame, [move for _, (_, _, move) in paths], upcoming)
             for (one, path), choices in zip(paths, offers, strict=True):
                 one.extend(*path, choices)
     return [one.sentences() for one in searches]
@@ -116,7 +122,16 @@ class _Search:
             self._add(0, (node, BLANK, text), -cost, None)
 
     def reach(self, frame: int) -> None:
-        self._floor = max(self._best[frame : frame + 5]) - self._beam.depth
+        self._floor = self._floor_at(frame)
+
+    def upcoming(self, frame: int) -> Iterator[tuple[int, Move | None]]:
+        """The paths that are further on, and inside the beam so far."""
+        floor = self._floor_at(frame)
+        for later in range(frame + 1, min(frame + _LONGEST_MOVE + 1, self._reader.frames)):
+            yield from ((later, path[2]) for path in _pruned(self._waiting[later], floor, self._beam.width))
+
+    def _floor_at(self, frame: int) -> float:
+        return max(self._best[frame : frame + _LONGEST_MOVE + 1]) - self._beam.depth
 
     def take(self, frame: int) -> list[tuple[_Key, float, Move | None]]:
         """The paths that are worth extending there."""

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rtslu.recognize.neural.acoustic import Frames
-from rtslu.recognize.neural.beam import Choices, Move
+from rtslu.recognize.neural.beam import Choices, Move, Upcoming
 from rtslu.recognize.trellis import Trellis
 
 
@@ -37,7 +37,7 @@ class CtcReader:
             for frame, (row, pieces) in enumerate(zip(log_probs, likeliest, strict=True))
         ]
 
-    def choices(self, frame: int, after: Sequence[Move | None]) -> list[Choices]:
+    def choices(self, frame: int, after: Sequence[Move | None], upcoming: Upcoming) -> list[Choices]:
         return [self._choices[frame]] * len(after)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rtslu.recognize.neural.acoustic import Frames, ModelCard
-from rtslu.recognize.neural.beam import BLANK, Choices, Move
+from rtslu.recognize.neural.beam import BLANK, Choices, Move, Upcoming
 from rtslu.recognize.neural.runtime import open_session
 
 _LEAST_DURATION = -7.0  # Log-probability.
@@ -40,28 +40,31 @@ class Transducer:
     def start(self) -> History:
         return History(self._start, self._blank)
 
-    def weigh(self, encoded: Frames, frame: int, histories: list[History], count: int) -> list[Choices]:
-        """With the `count` likeliest pieces after each history."""
+    def weigh(self, encoded: Frames, asked: Sequence[tuple[int, History]], count: int) -> list[Choices]:
+        """At each frame that is `asked` about, with the `count` likeliest pieces after its history."""
+        histories = dict.fromkeys(one for _, one in asked)
         known = [one for one in histories if one.state.size]
         new = [one for one in histories if not one.state.size]
+        numbers = {one: number for number, one in enumerate(known + new)}
         inputs = {
             "pieces": np.array([one.piece for one in new], np.int64),
             "states": np.array([one.before for one in new], np.float32).reshape(-1, len(self._start)),
             "predictions": np.array([one.prediction for one in known], np.float32).reshape(
                 -1, len(encoded[0])
             ),
-            "frame": encoded[frame],
+            "frames": encoded[[frame for frame, _ in asked]],
+            "histories": np.array([numbers[one] for _, one in asked]),
             "count": np.array([count]),
         }
         predictions, states, priors, log_probs, pieces, blanks, durations = self._session.run(None, inputs)
         for one, *learned in zip(new, predictions, states, priors, strict=True):
             one.learn(*learned)
-        rows = zip(known + new, log_probs.tolist(), pieces, blanks.tolist(), durations.tolist(), strict=True)
+        rows = zip(asked, log_probs.tolist(), pieces, blanks.tolist(), durations.tolist(), strict=True)
         return [
             Choices(
                 frame, one, chances, offered.tolist(), one.priors[offered].tolist(), blank, _likely(lasting)
             )
-            for one, chances, offered, (blank,), lasting in rows
+            for (frame, one), chances, offered, (blank,), lasting in rows
         ]
 
 
@@ -72,14 +75,16 @@ class TransducerReader:
         self.frames = len(encoded)
         self._transducer, self._encoded, self._count = transducer, encoded, count
         self._start = transducer.start()
-        self._weighed: list[dict[History, Choices]] = [{} for _ in encoded]
+        self._weighed: dict[tuple[int, History], Choices] = {}
 
-    def choices(self, frame: int, after: Sequence[Move | None]) -> list[Choices]:
-        weighed, histories = self._weighed[frame], [self._history(move) for move in after]
-        if missing := [one for one in dict.fromkeys(histories) if one not in weighed]:
-            for choices in self._transducer.weigh(self._encoded, frame, missing, self._count):
-                weighed[choices.history] = choices
-        return [weighed[one] for one in histories]
+    def choices(self, frame: int, after: Sequence[Move | None], upcoming: Upcoming) -> list[Choices]:
+        weighed, asked = self._weighed, [(frame, self._history(move)) for move in after]
+        if not all(one in weighed for one in asked):
+            foreseen = ((later, self._history(move)) for later, move in upcoming)
+            missing = [one for one in dict.fromkeys((*asked, *foreseen)) if one not in weighed]
+            found = self._transducer.weigh(self._encoded, missing, self._count)
+            weighed.update(zip(missing, found, strict=True))
+        return [weighed[one] for one in asked]
 
     def _history(self, move: Move | None) -> History:
         history: History = move.choices.history if move else self._start

@@ -3,7 +3,7 @@
 import numpy as np
 from onnx import ModelProto, TensorProto
 
-from rtslu.recognize.parakeet.builder import GraphBuilder, Operand
+from rtslu.onnx_builder import GraphBuilder, Operand
 from rtslu.recognize.parakeet.checkpoint import Checkpoint, Weights
 from rtslu.recognize.parakeet.folder import MEL_BINS
 from rtslu.recognize.parakeet.units import LiveUnits

@@ -4,7 +4,7 @@ import json
 import sys
 from pathlib import Path
 
-from rtslu.recognize.parakeet.builder import GraphBuilder
+from rtslu.onnx_builder import GraphBuilder
 from rtslu.recognize.parakeet.checkpoint import Checkpoint
 from rtslu.recognize.parakeet.conformer import Conformer
 from rtslu.recognize.parakeet.decoder import build_decoder

@@ -2,7 +2,7 @@
 
 from onnx import ModelProto, TensorProto
 
-from rtslu.recognize.parakeet.builder import GraphBuilder
+from rtslu.onnx_builder import GraphBuilder
 from rtslu.recognize.parakeet.checkpoint import Checkpoint
 from rtslu.recognize.parakeet.folder import ENCODING
 
@@ -24,10 +24,11 @@ def build_decoder(checkpoint: Checkpoint, kept: list[int]) -> ModelProto:
     predicted = graph.quantized_linear(value, *checkpoint.parameters("decoder.decoder_projector"))
 
     predictions = graph.apply("Concat", "predictions", predicted, attributes={"axis": 0})
+    predictions = graph.apply("Gather", predictions, "histories")
     rows = [*kept, *range(blank, blank + 1 + _DURATIONS)]
     weight, bias = checkpoint.parameters("joint.head")
     # With nothing heard, the joint network gives its own language model. That is the same at every frame.
-    both = graph.apply("Concat", graph.apply("Add", predictions, "frame"), predicted, attributes={"axis": 0})
+    both = graph.apply("Concat", graph.apply("Add", predictions, "frames"), predicted, attributes={"axis": 0})
     logits = graph.quantized_linear(graph.apply("Relu", both), weight[rows], bias[rows])
     counts = (graph.apply("Shape", one, attributes={"end": 1}) for one in (predictions, predicted))
     heard, unheard = graph.apply_many(
@@ -42,7 +43,8 @@ def build_decoder(checkpoint: Checkpoint, kept: list[int]) -> ModelProto:
         "pieces": (TensorProto.INT64, ["new"]),
         "states": (TensorProto.FLOAT, ["new", 2 * _LAYERS * ENCODING]),
         "predictions": (TensorProto.FLOAT, ["known", ENCODING]),
-        "frame": (TensorProto.FLOAT, [ENCODING]),
+        "frames": (TensorProto.FLOAT, ["asked", ENCODING]),
+        "histories": (TensorProto.INT64, ["asked"]),  # Of each frame. The new count on from the known.
         "count": (TensorProto.INT64, [1]),
     }
     state = graph.apply("Concat", *states, attributes={"axis": 1})

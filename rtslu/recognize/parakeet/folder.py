@@ -10,7 +10,7 @@ from rtslu.recognize.neural.acoustic import ModelCard
 from rtslu.storage import write_text
 
 MEL_BINS, ENCODING = 128, 640
-FORMAT_VERSION = 5
+FORMAT_VERSION = 6
 # The version is in the names, so that two releases of rtslu can share a folder.
 STEM = f"parakeet-v{FORMAT_VERSION}"
 MANIFEST = f"{STEM}.json"

@@ -28,17 +28,17 @@ class GraphBuilder:
         self._add_node(operator, inputs, [output], attributes or {})
         return output
 
-    def apply_many(self, operator: str, count: int, *inputs: Operand, axis: int = -1) -> list[str]:
+    def apply_many(self, operator: str, count: int, *inputs: Operand, **attributes: int) -> list[str]:
         """An operator with `count` outputs."""
         outputs = [f"{operator}{len(self._nodes)}.{part}" for part in range(count)]
-        self._add_node(operator, inputs, outputs, {"axis": axis})
+        self._add_node(operator, inputs, outputs, attributes)
         return outputs
 
     def split(self, value: str, *sizes: int) -> list[str]:
         """Into parts of these sizes or, given one number, into that many equal parts."""
         if len(sizes) == 1:
-            return self.apply_many("Split", sizes[0], value)
-        return self.apply_many("Split", len(sizes), value, np.array(sizes))
+            return self.apply_many("Split", sizes[0], value, axis=-1)
+        return self.apply_many("Split", len(sizes), value, np.array(sizes), axis=-1)
 
     def reshape(self, value: str, *shape: int) -> str:
         return self.apply("Reshape", value, np.array(shape))
