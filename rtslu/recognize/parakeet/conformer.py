@@ -96,8 +96,7 @@ class Conformer:
         value = self._halve(value, *self._parameters(f"{name}.layers.5"), _SUBSAMPLING_CHANNELS)
         value = graph.apply("Relu", graph.apply("Conv", value, *self._parameters(f"{name}.layers.6")))
         value = graph.reshape(graph.transpose(value, 0, 2, 1, 3), 0, 0, -1)
-        weight, bias = self._affine(f"{name}.linear")
-        return graph.apply("Add", graph.apply("MatMul", value, weight.T), bias)
+        return self._linear(value, f"{name}.linear")
 
     def _halve(self, image: str, weight: Weights, bias: Weights, groups: int) -> str:
         settings = {"strides": (2, 2), "pads": (1, 1, 1, 1), "group": groups}
