@@ -1,6 +1,7 @@
 """Silero's VAD as a graph over a run of frames. Its published graph takes one frame a call."""
 
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterable, Sequence
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -15,6 +16,7 @@ from rtslu.audio.sources import Samples
 from rtslu.onnx_builder import GraphBuilder
 
 FRAME_SAMPLES = 512
+REPLAY_FRAMES = 8  # What it must hear after a reset, before the frames that count.
 _CONTEXT = 64  # Samples of the frame before.
 _WINDOW, _HOP = 256, 128
 _STRIDES = 1, 2, 2, 1
@@ -25,23 +27,34 @@ _GATES = [0, 3, 1, 2]  # From PyTorch's order to ONNX's.
 
 class Silero:
     def __init__(self) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        self._session = onnxruntime.InferenceSession(_graph(), options, ["CPUExecutionProvider"])
+        self._session = _session()
         self.reset()
 
     def reset(self) -> None:
         self._context = np.zeros(_CONTEXT, np.float32)
         self._hidden = self._cell = np.zeros(_STATE, np.float32)
+        self._foreseen: deque[float] = deque()
 
-    def hear(self, frames: Sequence[Samples]) -> list[float]:
-        """The chance of speech in each."""
+    def chance(self, frames: Sequence[Samples], following: Iterable[Samples] = ()) -> float:
+        """Of speech in the last of the next `frames`. Any `following` ones save work at later calls."""
+        if unheard := frames[len(self._foreseen) :]:
+            self._foreseen += self._hear([*unheard, *following])
+        return [self._foreseen.popleft() for _ in frames][-1]
+
+    def _hear(self, frames: Sequence[Samples]) -> list[float]:
         samples = np.concatenate([self._context, *frames])
         self._context = samples[-_CONTEXT:]
         starts = FRAME_SAMPLES * np.arange(len(frames))[None, :, None, None]
         inputs = {"windows": samples[starts + _places()], "hidden": self._hidden, "cell": self._cell}
         chances, self._hidden, self._cell = self._session.run(None, inputs)
         return list(chances.ravel().tolist())
+
+
+@cache
+def _session() -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    return onnxruntime.InferenceSession(_graph(), options, ["CPUExecutionProvider"])
 
 
 @cache
@@ -62,7 +75,6 @@ def _weights() -> dict[str, NDArray[Any]]:
     }
 
 
-@cache
 def _graph() -> bytes:
     graph, weights = GraphBuilder(), _weights()
     waves = graph.apply("MatMul", "windows", weights["stft.forward_basis_buffer"][:, 0].T)

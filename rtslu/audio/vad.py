@@ -1,12 +1,13 @@
 """Voice activity detection: WebRTC's detector is the cheap gate, and Silero decides."""
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Collection
 
 import numpy as np
 import webrtcvad
 
-from rtslu.audio.silero import Silero
+from rtslu.audio.second_opinion import SecondOpinion
+from rtslu.audio.silero import REPLAY_FRAMES, Silero
 from rtslu.audio.sources import SAMPLE_RATE, Samples
 
 GATE_SAMPLES = 480  # The longest frame that WebRTC takes.
@@ -14,14 +15,13 @@ START_PROBABILITY = 0.5
 STOP_PROBABILITY = 0.35
 SURE_PROBABILITY = 0.7
 GATE_HOLD_FRAMES = 16
-REPLAY_FRAMES = 8
 
 
 class Vad:
     """Give it every frame of FRAME_SAMPLES, in order."""
 
     def __init__(self) -> None:
-        self._silero = Silero()
+        self._silero, self._second = Silero(), SecondOpinion()
         self.reset()
 
     def reset(self) -> None:
@@ -30,8 +30,8 @@ class Vad:
         self._speaking = False
         self._open_frames = 0
         self._skipped: deque[Samples] = deque(maxlen=REPLAY_FRAMES)
-        self._foreseen: deque[float] = deque()  # Silero's verdicts, from the first skipped frame on.
         self._silero.reset()
+        self._second.reset()
 
     @property
     def is_faint(self) -> bool:
@@ -43,7 +43,7 @@ class Vad:
         if self._skipped or self._open_frames or self._speaking:
             self.reset()
 
-    def is_speech(self, frame: Samples, following: Iterable[Samples] = ()) -> bool:
+    def is_speech(self, frame: Samples, following: Collection[Samples] = ()) -> bool:
         """Some `following` frames, if they are at hand, give the same answers for less work."""
         pcm = (frame[-GATE_SAMPLES:].clip(-1, 1) * 32767).astype(np.int16)
         if self._gate.is_speech(pcm.tobytes(), SAMPLE_RATE) or self._speaking:
@@ -55,12 +55,11 @@ class Vad:
         self._open_frames -= 1
         if len(self._skipped) == REPLAY_FRAMES:
             self._silero.reset()
-            self._foreseen.clear()
+            self._second.reset()
         due = [*self._skipped, frame]
         self._skipped.clear()
-        if unheard := due[len(self._foreseen) :]:
-            self._foreseen += self._silero.hear([*unheard, *following])
-        for _ in due:
-            self.probability = self._foreseen.popleft()
+        self.probability = max(
+            self._silero.chance(due, following), self._second.chance(due, following, self._speaking)
+        )
         self._speaking = self.probability >= (STOP_PROBABILITY if self._speaking else START_PROBABILITY)
         return self._speaking
