@@ -73,8 +73,8 @@ class Inquiry:
         """Give the most accurate engine a head start, unless it is busy or would throw that away."""
         worker = self._session.engines.workers[-1]
         due = len(self.turn.frames) >= self._anticipate_at and not is_running(self._anticipating)
-        is_free = worker.spec.anticipates and self._loaded.spotter is None
-        if due and is_free and not may_hide_a_repeat(self.partial.words):
+        may_serve = worker.spec.anticipates and self._loaded.spotter is None
+        if due and may_serve and not may_hide_a_repeat(self.partial.words):
             self._anticipate_at = len(self.turn.frames) + ANTICIPATION_STEP
             self._anticipating = self._spawn(self._anticipate(worker))
 

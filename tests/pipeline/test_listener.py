@@ -90,6 +90,13 @@ def test_speech_that_never_ends_is_too_long(say):
     assert heard("coffee", say(*[ORDER] * 22), engine="light")[0] == "too-long"
 
 
+def test_a_lone_stop_is_heard_beside_a_motor_that_has_run_for_a_while(speak):
+    stops = [
+        one for voice in voices.PIPER_VOICES for one in (voices.silence(20), speak("stop", voice, pad=1))
+    ]
+    assert commands("robot", noise.mix(np.concatenate(stops), noise.motor(70), 8)) == ["stop"] * 3
+
+
 def test_commands_are_heard_over_babble_that_never_stops(say):
     speech = say(4, ORDER, 6, "show me the menu", 25, ORDER, 3)
     assert commands("coffee", noise.mix(speech, noise.babble(50), 13)) == [LATTE, "showMenu", LATTE]
