@@ -17,6 +17,7 @@ _WORDLESS_MS = 352
 # A pause is for planning what follows. It is short when little can, and the speaker has been fluent.
 _NEARLY_FULL_MS = 320
 _COORDINATED_MS = 256  # "And sugar" is planned together with the milk.
+_DROWNED = 0.95  # Noisiness. Then the VAD loses quiet words, and they pass for a pause.
 
 
 def is_unfinished(grammar: Grammar, result: Result, recognitions: Sequence[Recognition]) -> bool:
@@ -34,13 +35,15 @@ def is_unfinished(grammar: Grammar, result: Result, recognitions: Sequence[Recog
     return breaks_off or (not result.frames and progress(grammar, " ".join(words)) == Progress.UNFINISHED)
 
 
-def silence_needed_ms(grammar: Grammar, result: Result, hesitated: bool) -> int:
+def silence_needed_ms(grammar: Grammar, result: Result, hesitated: bool, noisiness: float = 0.0) -> int:
     """After a sentence that has not broken off. `grammar` is the part in force."""
     if not result.frames:
         return _WORDLESS_MS if result.reason == "no-speech" else OUTSIDE_MS
     settings = (grammar.domain.settings.get(frame.intent) for frame in result.frames)
     asked = max((one.min_silence_ms or 0 for one in settings if one), default=0)
     stage = progress(grammar, result.text)
+    if stage == Progress.OPEN and noisiness >= _DROWNED:
+        return max(OUTSIDE_MS, asked)
     is_fluent = not hesitated and sum(len(frame.evidence) for frame in result.frames) >= 2
     if stage == Progress.OPEN and is_fluent and is_nearly_full(grammar, result.text):
         is_coordinated = next_words(grammar, result.text) <= grammar.language.cues.connectives

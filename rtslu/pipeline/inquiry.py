@@ -227,4 +227,4 @@ class Inquiry:
         self, result: Result, recognitions: tuple[Recognition, ...], woken: bool, again: Rehearings = ()
     ) -> Opinion:
         grammar = self._loaded.interpreter.grammar.within(self.situation.context)
-        return replace(opinion_on(grammar, result, recognitions, self.turn.hesitated, again), woken=woken)
+        return replace(opinion_on(grammar, result, recognitions, self.turn, again), woken=woken)

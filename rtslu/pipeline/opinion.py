@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
+from rtslu.audio.noise import noisiness
 from rtslu.domain.grammar import Grammar
 from rtslu.frames import Result
 from rtslu.hypotheses import GRAMMAR_RECOGNIZER, Recognition, Rehearings, spoken_by
 from rtslu.pipeline.closing import UNFINISHED_MS, is_unfinished, silence_needed_ms
-from rtslu.pipeline.turns import samples_in
+from rtslu.pipeline.turns import Turn, samples_in
 from rtslu.select.vote import needs_rehearing
 from rtslu.understand.urgent import Alarm
 
@@ -45,12 +46,16 @@ def opinion_on(
     grammar: Grammar,
     result: Result,
     recognitions: tuple[Recognition, ...],
-    hesitated: bool,
+    turn: Turn,
     again: Rehearings = (),
 ) -> Opinion:
     """`grammar` is the part in force."""
     unfinished = is_unfinished(grammar, result, recognitions)
-    silence = samples_in(UNFINISHED_MS if unfinished else silence_needed_ms(grammar, result, hesitated))
+    silence = samples_in(
+        UNFINISHED_MS
+        if unfinished
+        else silence_needed_ms(grammar, result, turn.hesitated, noisiness(turn.audio))
+    )
     urgent = bool(result.frames) and all(frame.intent in grammar.domain.urgent for frame in result.frames)
     return Opinion(result, recognitions, silence, urgent=urgent, unfinished=unfinished, again=again)
 

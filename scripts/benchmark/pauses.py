@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rtslu.audio.noise import noisiness
 from rtslu.audio.silero import FRAME_SAMPLES
 from rtslu.audio.sources import SAMPLE_RATE, Samples
 from rtslu.audio.vad import Vad
@@ -106,7 +107,7 @@ class Replay:
         needed = (
             UNFINISHED_MS
             if is_unfinished(grammar, result, heard)
-            else silence_needed_ms(grammar, result, turn.hesitated)
+            else silence_needed_ms(grammar, result, turn.hesitated, noisiness(turn.audio))
         )
         times = passed - began, searched - passed, time.perf_counter() - searched
         late, is_right = (

@@ -90,6 +90,12 @@ def test_speech_that_never_ends_is_too_long(say):
     assert heard("coffee", say(*[ORDER] * 22), engine="light")[0] == "too-long"
 
 
+def test_beside_a_loud_motor_a_longer_pause_does_not_cut_an_order_short(speak):
+    parts = speak(ORDER, pad=0), voices.silence(0.6), speak("with soy milk", pad=0)
+    said = np.concatenate([voices.silence(3), *parts, voices.silence(2)])
+    assert commands("coffee", noise.mix(said, noise.motor(10), 9)) == [f'{LATTE} milk="soy milk"']
+
+
 def test_a_lone_stop_is_heard_beside_a_motor_that_has_run_for_a_while(speak):
     stops = [
         one for voice in voices.PIPER_VOICES for one in (voices.silence(20), speak("stop", voice, pad=1))
@@ -216,4 +222,6 @@ def test_the_wait_depends_on_what_may_follow(text, hesitated, wanted):
           b: {data: [{sentences: ["one {size} {drink} [with {milk}]"]}]}
         lists: {size: {values: large}, drink: {values: latte}, milk: {values: milk}, sugar: {values: sugar}}
     """)
-    assert silence_needed_ms(grammar, untrained_interpreter(grammar).parse(text), hesitated) == wanted
+    result = untrained_interpreter(grammar).parse(text)
+    assert silence_needed_ms(grammar, result, hesitated) == wanted
+    assert silence_needed_ms(grammar, result, hesitated, noisiness=1) == (wanted and max(wanted, 704))
