@@ -10,7 +10,8 @@ from rtslu.audio.silero import REPLAY_FRAMES, Silero
 from rtslu.audio.sources import Samples, level_db
 
 # In frames.
-_REMEMBERED, _STALE, _HOLD = 250, 32, 24
+_REMEMBERED, _HOLD = 250, 24
+_MEASURED_EVERY = 32  # Until the first measurement nothing stands out, and the first Silero is still fresh.
 _QUANTILE, _MARGIN_DB = 0.9, 2.0
 
 
@@ -46,5 +47,5 @@ class SecondOpinion:
     def _learn(self, level: float) -> None:
         self._noise_db.append(level)
         self._noise_frames += 1
-        if self._noise_frames % _STALE == 0:
+        if self._noise_frames % _MEASURED_EVERY == 0:
             self._ceiling_db = float(np.quantile(self._noise_db, _QUANTILE)) + _MARGIN_DB

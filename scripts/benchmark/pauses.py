@@ -8,16 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rtslu.audio.noise import noisiness
 from rtslu.audio.silero import FRAME_SAMPLES
 from rtslu.audio.sources import SAMPLE_RATE, Samples
 from rtslu.audio.vad import Vad
 from rtslu.corpus import Utterance
 from rtslu.domain.languages import language_of
 from rtslu.frames import Situation, meaning_of
-from rtslu.pipeline.closing import UNFINISHED_MS, is_unfinished, silence_needed_ms
 from rtslu.pipeline.inquiry import ANTICIPATED_FRAMES, ANTICIPATION_STEP
 from rtslu.pipeline.lineup import DECODER_THREADS
+from rtslu.pipeline.opinion import opinion_on
 from rtslu.pipeline.turns import Moment, TurnTaker
 from rtslu.recognize.neural.beam import BLANK, search
 from rtslu.recognize.neural.engine import NeuralEngine
@@ -104,11 +103,7 @@ class Replay:
         passed = began + self.model.seconds
         searched = time.perf_counter()
         result = self._interpreter.decide(heard, Situation())
-        needed = (
-            UNFINISHED_MS
-            if is_unfinished(grammar, result, heard)
-            else silence_needed_ms(grammar, result, turn.hesitated, noisiness(turn.audio))
-        )
+        needed = opinion_on(grammar, result, tuple(heard), turn).silence * MS
         times = passed - began, searched - passed, time.perf_counter() - searched
         late, is_right = (
             turn.end * MS - 1000 * order.speech[1],
