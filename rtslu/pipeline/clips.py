@@ -8,7 +8,7 @@ from rtslu.audio.silero import FRAME_SAMPLES
 from rtslu.audio.sources import SAMPLE_RATE, Samples
 from rtslu.audio.vad import Vad
 from rtslu.frames import Reason
-from rtslu.pipeline.turns import TAIL, Moment, TurnTaker
+from rtslu.pipeline.turns import Moment, TurnTaker
 
 MAX_CLIP_SECONDS = 600
 _AHEAD_FRAMES = 24
@@ -34,7 +34,7 @@ def cut_turn(samples: Samples, vad: Vad | None = None, with_tail: bool = True) -
         taker.hear(Moment(frame, is_speech, count * FRAME_SAMPLES, vad.is_faint))
         if taker.turn and taker.turn.too_long:
             return "too-long"
-        if taker.turn and taker.turn.silence == TAIL and with_tail:
+        if taker.turn and with_tail and taker.turn.has_tail:
             taker.keep_tail()
     if with_tail:
         taker.keep_tail()

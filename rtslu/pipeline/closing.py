@@ -17,7 +17,6 @@ _WORDLESS_MS = 352
 # A pause is for planning what follows. It is short when little can, and the speaker has been fluent.
 _NEARLY_FULL_MS = 320
 _COORDINATED_MS = 256  # "And sugar" is planned together with the milk.
-_DROWNED = 0.95  # Noisiness. Then the VAD loses quiet words, and they pass for a pause.
 
 
 def is_unfinished(grammar: Grammar, result: Result, recognitions: Sequence[Recognition]) -> bool:
@@ -35,14 +34,14 @@ def is_unfinished(grammar: Grammar, result: Result, recognitions: Sequence[Recog
     return breaks_off or (not result.frames and progress(grammar, " ".join(words)) == Progress.UNFINISHED)
 
 
-def silence_needed_ms(grammar: Grammar, result: Result, hesitated: bool, noisiness: float = 0.0) -> int:
+def silence_needed_ms(grammar: Grammar, result: Result, hesitated: bool, is_drowned: bool = False) -> int:
     """After a sentence that has not broken off. `grammar` is the part in force."""
     if not result.frames:
         return _WORDLESS_MS if result.reason == "no-speech" else OUTSIDE_MS
     settings = (grammar.domain.settings.get(frame.intent) for frame in result.frames)
     asked = max((one.min_silence_ms or 0 for one in settings if one), default=0)
     stage = progress(grammar, result.text)
-    if stage == Progress.OPEN and noisiness >= _DROWNED:
+    if stage == Progress.OPEN and is_drowned:
         return max(OUTSIDE_MS, asked)
     is_fluent = not hesitated and sum(len(frame.evidence) for frame in result.frames) >= 2
     if stage == Progress.OPEN and is_fluent and is_nearly_full(grammar, result.text):

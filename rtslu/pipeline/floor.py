@@ -15,7 +15,7 @@ from rtslu.pipeline.inquiry import Inquiry, Spawn
 from rtslu.pipeline.opinion import Opinion
 from rtslu.pipeline.session import Session
 from rtslu.pipeline.tasks import is_running
-from rtslu.pipeline.turns import BREATH, PAUSE, PRE_ROLL, TAIL, Moment, Turn, TurnTaker, samples_in
+from rtslu.pipeline.turns import BREATH, PAUSE, PRE_ROLL, Moment, Turn, TurnTaker, samples_in
 from rtslu.pipeline.wake import AWAKE_SECONDS
 
 _IGNORED_SILENCE = samples_in(512)  # Ends speech that gets no result.
@@ -164,7 +164,7 @@ class Floor:
                 inquiry.anticipate()
         elif current.asked_at != turn.last_word:
             self._ask(current)
-        elif turn.silence == TAIL and not (inquiry.opinion and not inquiry.opinion.doubtful):
+        elif turn.has_tail and not (inquiry.opinion and not inquiry.opinion.doubtful):
             self._taker.keep_tail()  # Now, before it leaves the pre-roll.
         self._review()
 
@@ -231,8 +231,11 @@ class Floor:
         elif opinion.may_be_cut_off and not self._finishing and self.background.hold():
             return
         elif may_ask_again and opinion.doubtful:
-            if self._finishing or turn.silence >= TAIL:
+            if self._finishing or turn.has_tail:
+                self._taker.keep_tail()
                 self._ask(current, again=True)
+        elif inquiry.has_asked_again and turn.run_on(opinion.trailing_seconds):
+            current.asked_at, inquiry.has_asked_again = turn.last_word, False
         elif turn.lull >= opinion.silence and not self.talking and not self._taker.may_resume:
             self._settle(current, opinion)
 

@@ -102,8 +102,12 @@ class Inquiry:
         """`last_speech` is by time.monotonic(), or None for audio that outruns the clock."""
         self.has_asked_again = again
         self.withdraw()
+        if again:
+            self.turn.keep_lead()
+        if self._take.frames is not self.turn.frames:
+            self._take = replace(self._take, frames=self.turn.frames)
         if self._suspicious and self.turn.paused:
-            self.probe(at_pause=True)  # It answers sooner, since it leaves the grammar search out.
+            self.probe()  # It answers sooner: it leaves the grammar search out, and may be nearly done.
         elif self.probing:
             self.probing.cancel()
         worker = self._session.engines.workers[-1]

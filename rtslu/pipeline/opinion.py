@@ -1,8 +1,8 @@
 """What a turn would be answered with if it ended here, and how long that must wait."""
 
+import math
 from dataclasses import dataclass
 
-from rtslu.audio.noise import noisiness
 from rtslu.domain.grammar import Grammar
 from rtslu.frames import Result
 from rtslu.hypotheses import GRAMMAR_RECOGNIZER, Recognition, Rehearings, spoken_by
@@ -24,6 +24,7 @@ class Opinion:
     urgent: bool = False
     unfinished: bool = False
     again: Rehearings = ()
+    is_drowned: bool = False
 
     @property
     def is_contested(self) -> bool:
@@ -31,15 +32,20 @@ class Opinion:
         return confidence < _WORTH_THE_WAIT and needs_rehearing(confidence, self.recognitions)
 
     @property
-    def may_be_cut_off(self) -> bool:
-        """The sentence could go on, and its words fill the audio to the end."""
+    def trailing_seconds(self) -> float:
+        """Of audio, from the last word of a sentence that could go on."""
         grammar = spoken_by(GRAMMAR_RECOGNIZER, self.recognitions)
-        return self.silence > 0 and grammar is not None and grammar.trailing < _WORD_AND_PAUSE_SECONDS
+        return grammar.trailing if grammar and self.silence > 0 else math.inf
+
+    @property
+    def may_be_cut_off(self) -> bool:
+        return self.trailing_seconds < _WORD_AND_PAUSE_SECONDS
 
     @property
     def doubtful(self) -> bool:
         """Hearing it again, with the tail, might change it."""
-        return self.unfinished or self.result.reason == "low-confidence" or self.is_contested
+        may_lack_words = self.unfinished or bool(self.is_drowned and self.result.frames and self.silence)
+        return may_lack_words or self.result.reason == "low-confidence" or self.is_contested
 
 
 def opinion_on(
@@ -51,13 +57,20 @@ def opinion_on(
 ) -> Opinion:
     """`grammar` is the part in force."""
     unfinished = is_unfinished(grammar, result, recognitions)
+    is_drowned = turn.is_drowned
     silence = samples_in(
-        UNFINISHED_MS
-        if unfinished
-        else silence_needed_ms(grammar, result, turn.hesitated, noisiness(turn.audio))
+        UNFINISHED_MS if unfinished else silence_needed_ms(grammar, result, turn.hesitated, is_drowned)
     )
     urgent = bool(result.frames) and all(frame.intent in grammar.domain.urgent for frame in result.frames)
-    return Opinion(result, recognitions, silence, urgent=urgent, unfinished=unfinished, again=again)
+    return Opinion(
+        result,
+        recognitions,
+        silence,
+        urgent=urgent,
+        unfinished=unfinished,
+        again=again,
+        is_drowned=is_drowned,
+    )
 
 
 def alarmed(alarm: Alarm) -> Opinion:

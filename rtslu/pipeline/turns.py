@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from rtslu.audio.noise import noisiness_of_levels
+from rtslu.audio.silero import FRAME_SAMPLES
 from rtslu.audio.sources import SAMPLE_RATE, Samples, level_db
 
 
@@ -25,6 +27,9 @@ BREATH = samples_in(320)
 _MAX_FAINT = samples_in(96)
 _HESITATION = samples_in(160)
 TAIL = samples_in(320)  # Of the silence, for a second hearing: the VAD misses quiet endings in noise.
+_DROWNED = 0.95  # Noisiness.
+_DROWNED_LEAD, _DROWNED_PAUSE, _DROWNED_TAIL = samples_in(1024), samples_in(2400), samples_in(512)
+_LAST_PIECE = samples_in(160)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +53,22 @@ class Turn:
     loudest_db: float = -100.0
     faint: int = 0  # Of the speech's end.
     hesitated: bool = False
+    kept_until: int = 0
+    lead: list[Samples] = field(default_factory=list)  # What came before the frames.
+
+    @property
+    def is_drowned(self) -> bool:
+        """In so much noise the VAD loses quiet words, which the neural engine can still hear."""
+        return noisiness_of_levels(self.levels) >= _DROWNED
+
+    @property
+    def has_tail(self) -> bool:
+        """Whether the silence has lasted long enough for a second hearing."""
+        return self.silence >= TAIL and self.silence >= self.tail
+
+    @property
+    def tail(self) -> int:
+        return _DROWNED_TAIL if self.is_drowned else TAIL
 
     @property
     def lull(self) -> int:
@@ -85,9 +106,25 @@ class Turn:
             return
         self.frames.append(moment.samples)
         self.length += len(moment.samples)
+        self.kept_until = moment.end
         self.levels.append(level_db(moment.samples))
         if moment.speech:
             self.loudest_db = max(self.loudest_db, self.levels[-1])
+
+    def keep_lead(self) -> None:
+        """If it is drowned, `frames` becomes a new list that begins earlier."""
+        if self.lead and self.is_drowned:
+            self.levels[:0] = map(level_db, self.lead)
+            self.frames, self.lead = [*self.lead, *self.frames], []
+
+    def run_on(self, trailing_seconds: float) -> bool:
+        """Move the end past a word that began so long before the end of the frames, if the VAD missed it."""
+        began = self.kept_until - trailing_seconds * SAMPLE_RATE
+        if min(began, self.kept_until - PAUSE) <= self.end:
+            return False
+        now, end = self.end + self.silence, min(round(began) + _LAST_PIECE, self.kept_until - PAUSE)
+        self.end, self.silence, self.faint = end, now - end, 0
+        return True
 
 
 class TurnTaker:
@@ -96,18 +133,22 @@ class TurnTaker:
     def __init__(self) -> None:
         self.turn: Turn | None = None
         self._unused: deque[Moment] = deque()
+        self._earlier: deque[Samples] = deque(maxlen=_DROWNED_LEAD // FRAME_SAMPLES)
         self._run = 0  # Samples of unbroken speech.
 
     def hear(self, moment: Moment) -> None:
         self._unused.append(moment)
-        while moment.end - self._unused[0].end >= PRE_ROLL:
-            self._unused.popleft()
+        if moment.end - self._unused[0].end >= PRE_ROLL:
+            reach = _DROWNED_PAUSE if self.turn and self.turn.is_drowned else PRE_ROLL
+            while moment.end - self._unused[0].end >= reach:
+                self._earlier.append(self._unused.popleft().samples)
         self._run = self._run + len(moment.samples) if moment.speech else 0
         if self.turn is None:
             if self._run < ONSET:
                 return
             self.turn = Turn(moment.end - self._run, moment.end)
             self._drop_silence(before=self.turn.start - _LEAST_LEAD)
+            self.turn.lead = list(self._earlier)
         turn = self.turn
         if not turn.paused or self._run >= RESUMPTION:
             while self._unused:
@@ -124,13 +165,16 @@ class TurnTaker:
 
     def keep_tail(self) -> None:
         """Let the engines hear the start of the silence too."""
-        while self.turn and self._unused and self._unused[0].end <= self.turn.end + TAIL:
-            self.turn.keep(self._unused.popleft())
+        if turn := self.turn:
+            until = turn.end + turn.tail
+            while self._unused and self._unused[0].end <= until:
+                turn.keep(self._unused.popleft())
 
     def close(self) -> None:
         self.turn = None
+        self._earlier.clear()
 
     def _drop_silence(self, before: int) -> None:
         ceiling = min(level_db(one.samples) for one in self._unused) + _FLAT_DB
         while self._unused[0].end <= before and level_db(self._unused[0].samples) <= ceiling:
-            self._unused.popleft()
+            self._earlier.append(self._unused.popleft().samples)

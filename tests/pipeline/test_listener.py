@@ -224,4 +224,4 @@ def test_the_wait_depends_on_what_may_follow(text, hesitated, wanted):
     """)
     result = untrained_interpreter(grammar).parse(text)
     assert silence_needed_ms(grammar, result, hesitated) == wanted
-    assert silence_needed_ms(grammar, result, hesitated, noisiness=1) == (wanted and max(wanted, 704))
+    assert silence_needed_ms(grammar, result, hesitated, is_drowned=True) == (wanted and max(wanted, 704))
