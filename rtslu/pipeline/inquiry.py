@@ -21,7 +21,7 @@ from rtslu.pipeline.rehearing import rehear
 from rtslu.pipeline.session import Session
 from rtslu.pipeline.supervisor import Supervisor, Take
 from rtslu.pipeline.tasks import is_running
-from rtslu.pipeline.turns import Turn, samples_in
+from rtslu.pipeline.turns import LONE_WORD, Turn, samples_in
 from rtslu.recognize.repeats import may_hide_a_repeat
 from rtslu.select.vote import is_sure
 from rtslu.understand.urgent import Alarm
@@ -32,7 +32,6 @@ _GRACE_SECONDS = 0.05  # For the other engine, once the most accurate has answer
 _STREAM_FRAMES = 3
 _WINDOW_FRAMES = samples_in(1536) // FRAME_SAMPLES  # Searched for urgent commands, every _PROBE_FRAMES.
 _PROBE_FRAMES = samples_in(128) // FRAME_SAMPLES
-_LONE_WORD_FRAMES = samples_in(1120) // FRAME_SAMPLES  # With the audio before it.
 # A head start saves nothing in a shorter turn. Each step costs as much as a second of speech, however short.
 ANTICIPATED_FRAMES, ANTICIPATION_STEP = (samples_in(one) // FRAME_SAMPLES for one in (1440, 480))
 
@@ -81,7 +80,7 @@ class Inquiry:
     @property
     def may_ask_early(self) -> bool:
         """A question must be cheap to withdraw. It cancels a probe, and speech fades in the p of "stop"."""
-        spares_probes = len(self.turn.frames) <= _LONE_WORD_FRAMES and not self._suspicious
+        spares_probes = self.turn.length <= LONE_WORD and not self._suspicious
         anticipates = self._session.engines.workers[-1].spec.anticipates
         return anticipates and (spares_probes or not self._loaded.spotter)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from rtslu.audio.noise import noisiness_of_levels
+from rtslu.audio.noise import NoiseFloor, noisiness_of_levels
 from rtslu.audio.silero import FRAME_SAMPLES
 from rtslu.audio.sources import SAMPLE_RATE, Samples, level_db
 
@@ -18,18 +18,20 @@ MAX_TURN_SECONDS = 20
 ONSET = samples_in(96)  # A click is shorter, and a bare "no" is longer.
 RESUMPTION = samples_in(64)
 PAUSE = samples_in(64)  # The engines hear no more of a lull than this.
-# Covers the VAD's late onset. It is also all that is kept of the rest of a long pause.
+# Covers the VAD's late onset. Unless a turn is drowned, it is all that is kept of the rest of a long pause.
 PRE_ROLL = samples_in(480)
 _LEAST_LEAD = samples_in(256)  # Before that, silence is left out: it costs the engines as much as speech.
 _FLAT_DB = 6  # Above the quietest frame. A word that the VAD has missed is louder.
 # Speech that resumes sooner than this joins an undecided turn, whatever the engines would have said.
 BREATH = samples_in(320)
-_MAX_FAINT = samples_in(96)
+_MAX_FAINT, _MAX_COVERED = samples_in(96), samples_in(192)
+LONE_WORD = samples_in(1120)  # With the audio before it.
 _HESITATION = samples_in(160)
 TAIL = samples_in(320)  # Of the silence, for a second hearing: the VAD misses quiet endings in noise.
 _DROWNED = 0.95  # Noisiness.
-_DROWNED_LEAD, _DROWNED_PAUSE, _DROWNED_TAIL = samples_in(1024), samples_in(2400), samples_in(512)
-_LAST_PIECE = samples_in(160)
+_DROWNED_LEAD, _DROWNED_TAIL = samples_in(1024), samples_in(512)
+_DROWNED_PAUSE = samples_in(2400)  # The longest wait, and a hearing.
+_LAST_PIECE = samples_in(160)  # The model tells only when a word's last piece begins.
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,8 +54,9 @@ class Turn:
     length: int = 0
     loudest_db: float = -100.0
     faint: int = 0  # Of the speech's end.
+    covered: int = 0  # Of a lone word's end, by the noise. The VAD goes on calling that speech.
     hesitated: bool = False
-    kept_until: int = 0
+    kept_until: int = 0  # The end of the frames.
     lead: list[Samples] = field(default_factory=list)  # What came before the frames.
 
     @property
@@ -82,12 +85,13 @@ class Turn:
     @property
     def fading(self) -> bool:
         """Whether it seems to be ending. The VAD takes some frames more to be sure."""
-        return self.lull > 0 and self.faint <= _MAX_FAINT
+        return (self.lull > 0 and self.faint <= _MAX_FAINT) or 0 < self.covered <= _MAX_COVERED
 
     @property
     def last_word(self) -> int:
-        """Where that ended. A faint end that is soon over adds no word."""
-        return self.end - self.faint if self.faint <= _MAX_FAINT else self.end
+        """Where that ended. A faint or covered end that is soon over adds no word."""
+        ends = (self.faint, _MAX_FAINT), (self.covered, _MAX_COVERED)
+        return self.end - max((length for length, limit in ends if length <= limit), default=0)
 
     @property
     def too_long(self) -> bool:
@@ -123,7 +127,7 @@ class Turn:
         if min(began, self.kept_until - PAUSE) <= self.end:
             return False
         now, end = self.end + self.silence, min(round(began) + _LAST_PIECE, self.kept_until - PAUSE)
-        self.end, self.silence, self.faint = end, now - end, 0
+        self.end, self.silence, self.faint, self.covered = end, now - end, 0, 0
         return True
 
 
@@ -134,6 +138,7 @@ class TurnTaker:
         self.turn: Turn | None = None
         self._unused: deque[Moment] = deque()
         self._earlier: deque[Samples] = deque(maxlen=_DROWNED_LEAD // FRAME_SAMPLES)
+        self._floor: NoiseFloor | None = None
         self._run = 0  # Samples of unbroken speech.
 
     def hear(self, moment: Moment) -> None:
@@ -149,6 +154,8 @@ class TurnTaker:
             self.turn = Turn(moment.end - self._run, moment.end)
             self._drop_silence(before=self.turn.start - _LEAST_LEAD)
             self.turn.lead = list(self._earlier)
+            before = [one.samples for one in self._unused if one.end <= self.turn.start]
+            self._floor = NoiseFloor(before) if before else None
         turn = self.turn
         if not turn.paused or self._run >= RESUMPTION:
             while self._unused:
@@ -156,6 +163,7 @@ class TurnTaker:
             if moment.speech:
                 turn.hesitated |= turn.silence >= _HESITATION
                 turn.faint = turn.faint + len(moment.samples) if moment.faint else 0
+                turn.covered = turn.covered + len(moment.samples) if self._is_covered(turn, moment) else 0
                 turn.end = moment.end
         turn.silence = moment.end - turn.end
 
@@ -173,6 +181,11 @@ class TurnTaker:
     def close(self) -> None:
         self.turn = None
         self._earlier.clear()
+
+    def _is_covered(self, turn: Turn, moment: Moment) -> bool:
+        if not self._floor or not (turn.covered or turn.length <= LONE_WORD):
+            return False
+        return self._floor.covers(moment.samples) and not turn.is_drowned
 
     def _drop_silence(self, before: int) -> None:
         ceiling = min(level_db(one.samples) for one in self._unused) + _FLAT_DB

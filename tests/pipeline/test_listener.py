@@ -96,6 +96,13 @@ def test_beside_a_loud_motor_a_longer_pause_does_not_cut_an_order_short(speak):
     assert commands("coffee", noise.mix(said, noise.motor(10), 9)) == [f'{LATTE} milk="soy milk"']
 
 
+def test_beside_a_loud_motor_quiet_words_that_the_vad_missed_still_count(speak):
+    parts = 0.3 * speak("can I get a large", pad=0), speak("latte with soy milk", pad=0)
+    said = np.concatenate([voices.silence(6), *parts, voices.silence(3)])
+    (result,) = results_of("coffee", noise.mix(said, noise.motor(20), 9))
+    assert result.speech[0] > 6.6 and describe_frames(result.frames) == f'{LATTE} milk="soy milk"'
+
+
 def test_a_lone_stop_is_heard_beside_a_motor_that_has_run_for_a_while(speak):
     stops = [
         one for voice in voices.PIPER_VOICES for one in (voices.silence(20), speak("stop", voice, pad=1))
