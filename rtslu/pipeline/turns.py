@@ -134,8 +134,9 @@ class Turn:
 class TurnTaker:
     """Gathers moments into `turn`. Its owner calls `close` when the turn's silence has lasted long enough."""
 
-    def __init__(self) -> None:
+    def __init__(self, drowned_pause: int = _DROWNED_PAUSE) -> None:
         self.turn: Turn | None = None
+        self._drowned_pause = drowned_pause
         self._unused: deque[Moment] = deque()
         self._earlier: deque[Samples] = deque(maxlen=_DROWNED_LEAD // FRAME_SAMPLES)
         self._floor: NoiseFloor | None = None
@@ -144,7 +145,7 @@ class TurnTaker:
     def hear(self, moment: Moment) -> None:
         self._unused.append(moment)
         if moment.end - self._unused[0].end >= PRE_ROLL:
-            reach = _DROWNED_PAUSE if self.turn and self.turn.is_drowned else PRE_ROLL
+            reach = self._drowned_pause if self.turn and self.turn.is_drowned else PRE_ROLL
             while moment.end - self._unused[0].end >= reach:
                 self._earlier.append(self._unused.popleft().samples)
         self._run = self._run + len(moment.samples) if moment.speech else 0
@@ -171,10 +172,10 @@ class TurnTaker:
     def may_resume(self) -> bool:
         return self._run > 0
 
-    def keep_tail(self) -> None:
+    def keep_tail(self, length: int | None = None) -> None:
         """Let the engines hear the start of the silence too."""
         if turn := self.turn:
-            until = turn.end + turn.tail
+            until = turn.end + (length or turn.tail)
             while self._unused and self._unused[0].end <= until:
                 turn.keep(self._unused.popleft())
 
