@@ -101,7 +101,8 @@ class Inquiry:
         """`last_speech` is by time.monotonic(), or None for audio that outruns the clock."""
         self.has_asked_again = again
         self.withdraw()
-        if again:
+        worker = self._session.engines.workers[-1]
+        if again and not worker.spec.streaming:
             self.turn.keep_lead()
         if self._take.frames is not self.turn.frames:
             self._take = replace(self._take, frames=self.turn.frames)
@@ -109,7 +110,6 @@ class Inquiry:
             self.probe()  # It answers sooner: it leaves the grammar search out, and may be nearly done.
         elif self.probing:
             self.probing.cancel()
-        worker = self._session.engines.workers[-1]
         if worker.spec.anticipates and may_hide_a_repeat(self.partial.words):
             worker.forget()  # A hearing with the head start would only be thrown away.
         self.asking = self._spawn(self._ask(last_speech, may_vote=again))

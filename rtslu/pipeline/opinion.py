@@ -33,7 +33,7 @@ class Opinion:
 
     @property
     def trailing_seconds(self) -> float:
-        """Of audio, from the last word of a sentence that could go on."""
+        """Of audio, from the last word of a sentence that could go on. Only the neural engine tells."""
         grammar = spoken_by(GRAMMAR_RECOGNIZER, self.recognitions)
         return grammar.trailing if grammar and self.silence > 0 else math.inf
 
@@ -44,7 +44,8 @@ class Opinion:
     @property
     def doubtful(self) -> bool:
         """Hearing it again, with the tail, might change it."""
-        may_lack_words = self.unfinished or bool(self.is_drowned and self.result.frames and self.silence)
+        may_run_on = bool(self.result.frames) and self.trailing_seconds < math.inf
+        may_lack_words = self.unfinished or (self.is_drowned and may_run_on)
         return may_lack_words or self.result.reason == "low-confidence" or self.is_contested
 
 
