@@ -1,4 +1,4 @@
-"""How noisy a turn is, and what its noise covers."""
+"""How noisy a turn is."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,6 @@ from rtslu.audio.sources import Samples, level_db
 
 _WINDOW = 512
 _CLEAR_DB, _DROWNED_DB = 35, 15  # Between a turn's loud frames and its quiet ones.
-_MARGIN_DB = 3
 
 
 def noisiness(samples: Samples) -> float:
@@ -22,16 +21,3 @@ def noisiness_of_levels(levels_db: Sequence[float]) -> float:
         return 0.0
     quiet, loud = np.percentile(levels_db, (15, 95))
     return float(np.interp(loud - quiet, (_DROWNED_DB, _CLEAR_DB), (1, 0)))
-
-
-class NoiseFloor:
-    def __init__(self, frames: Sequence[Samples]) -> None:
-        self._ceilings = np.median([_levels(frame) for frame in frames], axis=0) + _MARGIN_DB
-
-    def covers(self, frame: Samples) -> bool:
-        return bool(np.less(_levels(frame), self._ceilings).all())
-
-
-def _levels(frame: Samples) -> tuple[float, float]:
-    """The second is of the treble, where an s stands out of a louder rumble."""
-    return level_db(frame), level_db(np.diff(frame))

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterable, Sequence
 from functools import cache
 from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -50,11 +51,15 @@ class Silero:
         return list(chances.ravel().tolist())
 
 
-@cache
-def _session() -> onnxruntime.InferenceSession:
+def on_one_thread(graph: Path | bytes) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    return onnxruntime.InferenceSession(_graph(), options, ["CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+
+
+@cache
+def _session() -> onnxruntime.InferenceSession:
+    return on_one_thread(_graph())
 
 
 @cache

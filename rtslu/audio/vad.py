@@ -13,7 +13,6 @@ from rtslu.audio.sources import SAMPLE_RATE, Samples
 GATE_SAMPLES = 480  # The longest frame that WebRTC takes.
 START_PROBABILITY = 0.5
 STOP_PROBABILITY = 0.35
-SURE_PROBABILITY = 0.7
 GATE_HOLD_FRAMES = 16
 
 
@@ -32,11 +31,6 @@ class Vad:
         self._skipped: deque[Samples] = deque(maxlen=REPLAY_FRAMES)
         self._silero.reset()
         self._second.reset()
-
-    @property
-    def is_faint(self) -> bool:
-        """Whether it is far from sure of the last frame."""
-        return self.probability < SURE_PROBABILITY
 
     def forget(self) -> None:
         """A frame was left out. Unlike `reset`, this costs nothing when it is called for each of many."""

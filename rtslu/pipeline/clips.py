@@ -8,7 +8,7 @@ from rtslu.audio.silero import FRAME_SAMPLES
 from rtslu.audio.sources import SAMPLE_RATE, Samples
 from rtslu.audio.vad import Vad
 from rtslu.frames import Reason
-from rtslu.pipeline.turns import PRE_ROLL, TAIL, Moment, TurnTaker
+from rtslu.pipeline.turns import TAIL, Moment, TurnTaker
 
 MAX_CLIP_SECONDS = 600
 _AHEAD_FRAMES = 24
@@ -27,17 +27,16 @@ def cut_turn(samples: Samples, vad: Vad | None = None, with_tail: bool = True) -
         return "too-long"
     vad = vad or Vad()
     vad.reset()
-    # The VAD is fresh, and so misses less in noise: a drowned turn needs no more audio than another.
-    taker = TurnTaker(drowned_pause=PRE_ROLL)
+    taker = TurnTaker(is_recording=True)
     frames = np.pad(samples, (0, -len(samples) % FRAME_SAMPLES)).reshape(-1, FRAME_SAMPLES)
     for count, frame in enumerate(frames, 1):
         is_speech = vad.is_speech(frame, frames[count : count + _AHEAD_FRAMES])
-        taker.hear(Moment(frame, is_speech, count * FRAME_SAMPLES, vad.is_faint))
+        taker.hear(Moment(frame, is_speech, count * FRAME_SAMPLES, vad.probability))
         if taker.turn and taker.turn.too_long:
             return "too-long"
         if taker.turn and taker.turn.silence == TAIL and with_tail:
-            taker.keep_tail(TAIL)
+            taker.keep_tail()
     if with_tail:
-        taker.keep_tail(TAIL)
+        taker.keep_tail()
     turn = taker.turn
     return Clip(turn.audio, turn.speech, round(turn.loudest_db)) if turn else "no-speech"

@@ -236,8 +236,12 @@ class Floor:
                 self._ask(current, again=True)
         elif inquiry.has_asked_again and turn.run_on(opinion.trailing_seconds):
             current.asked_at, inquiry.has_asked_again = turn.last_word, False
-        elif turn.lull >= opinion.silence and not self.talking and not self._taker.may_resume:
+        elif self._has_waited(turn, opinion.silence) and not self.talking and not self._taker.may_resume:
             self._settle(current, opinion)
+
+    def _has_waited(self, turn: Turn, wait: int) -> bool:
+        """The stopwatch would time a background's speech too."""
+        return turn.lull >= wait if self.background.active else turn.has_waited(wait)
 
     def _raise_alarm(self, current: _Open, opinion: Opinion) -> None:
         self._announce(current)

@@ -21,7 +21,7 @@ from rtslu.pipeline.rehearing import rehear
 from rtslu.pipeline.session import Session
 from rtslu.pipeline.supervisor import Supervisor, Take
 from rtslu.pipeline.tasks import is_running
-from rtslu.pipeline.turns import LONE_WORD, Turn, samples_in
+from rtslu.pipeline.turns import Turn, samples_in
 from rtslu.recognize.repeats import may_hide_a_repeat
 from rtslu.select.vote import is_sure
 from rtslu.understand.urgent import Alarm
@@ -30,6 +30,7 @@ Spawn = Callable[[Coroutine[Any, Any, None]], asyncio.Task[None]]
 
 _GRACE_SECONDS = 0.05  # For the other engine, once the most accurate has answered.
 _STREAM_FRAMES = 3
+_LONE_WORD = samples_in(1120)  # With the audio before it.
 _WINDOW_FRAMES = samples_in(1536) // FRAME_SAMPLES  # Searched for urgent commands, every _PROBE_FRAMES.
 _PROBE_FRAMES = samples_in(128) // FRAME_SAMPLES
 # A head start saves nothing in a shorter turn. Each step costs as much as a second of speech, however short.
@@ -80,7 +81,7 @@ class Inquiry:
     @property
     def may_ask_early(self) -> bool:
         """A question must be cheap to withdraw. It cancels a probe, and speech fades in the p of "stop"."""
-        spares_probes = self.turn.length <= LONE_WORD and not self._suspicious
+        spares_probes = self.turn.length <= _LONE_WORD and not self._suspicious
         anticipates = self._session.engines.workers[-1].spec.anticipates
         return anticipates and (spares_probes or not self._loaded.spotter)
 
@@ -102,9 +103,7 @@ class Inquiry:
         self.has_asked_again = again
         self.withdraw()
         worker = self._session.engines.workers[-1]
-        if again and not worker.spec.streaming:
-            self.turn.keep_lead()
-        if self._take.frames is not self.turn.frames:
+        if again and not worker.spec.streaming and self.turn.keep_lead():
             self._take = replace(self._take, frames=self.turn.frames)
         if self._suspicious and self.turn.paused:
             self.probe()  # It answers sooner: it leaves the grammar search out, and may be nearly done.

@@ -240,7 +240,9 @@ class Listener:
             speech = self._vad.is_speech(frame)
             if self._floor.background.active:
                 speech = self._floor.background.is_foreground(speech, level)
-            await self._floor.hear(Moment(frame, speech, self._position, self._vad.is_faint), chunk.arrived)
+            await self._floor.hear(
+                Moment(frame, speech, self._position, self._vad.probability), chunk.arrived
+            )
 
     def _report(self) -> None:
         if self._started:

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from rtslu.audio.noise import NoiseFloor, noisiness_of_levels
+from rtslu.audio.noise import noisiness_of_levels
+from rtslu.audio.silence import LONGEST, Stopwatch
 from rtslu.audio.silero import FRAME_SAMPLES
 from rtslu.audio.sources import SAMPLE_RATE, Samples, level_db
 
@@ -24,8 +25,11 @@ _LEAST_LEAD = samples_in(256)  # Before that, silence is left out: it costs the 
 _FLAT_DB = 6  # Above the quietest frame. A word that the VAD has missed is louder.
 # Speech that resumes sooner than this joins an undecided turn, whatever the engines would have said.
 BREATH = samples_in(320)
+_SURE = 0.7  # Speech with a lower chance is faint.
 _MAX_FAINT, _MAX_COVERED = samples_in(96), samples_in(192)
-LONE_WORD = samples_in(1120)  # With the audio before it.
+# The stopwatch's chances. A needless question costs little, and a turn that is cut short a lot.
+_MAY_BE_SILENT, _IS_SILENT = 0.3, 0.55
+_LEEWAY = samples_in(160)  # How far it may overrule the VAD, either way.
 _HESITATION = samples_in(160)
 TAIL = samples_in(320)  # Of the silence, for a second hearing: the VAD misses quiet endings in noise.
 _DROWNED = 0.95  # Noisiness.
@@ -41,7 +45,7 @@ class Moment:
     samples: Samples
     speech: bool
     end: int  # In samples since the start of the audio.
-    faint: bool = False  # The VAD is far from sure.
+    chance: float = 1.0  # Of speech.
 
 
 @dataclass(eq=False)
@@ -51,23 +55,28 @@ class Turn:
     silence: int = 0  # Since the end.
     frames: list[Samples] = field(default_factory=list)  # What the engines hear. It only grows.
     levels: list[float] = field(default_factory=list)  # Of each frame.
-    length: int = 0
+    length: int = 0  # Without any lead.
     loudest_db: float = -100.0
     faint: int = 0  # Of the speech's end.
-    covered: int = 0  # Of a lone word's end, by the noise. The VAD goes on calling that speech.
+    covered: int = 0  # Of the speech's end, which the stopwatch takes for noise.
+    timed: int | None = None  # The silence, by the stopwatch.
     hesitated: bool = False
     kept_until: int = 0  # The end of the frames.
     lead: list[Samples] = field(default_factory=list)  # What came before the frames.
+    may_drown: bool = True
+    _noisiness: tuple[int, float] = 0, 0.0  # With the number of levels that it was measured on.
 
     @property
     def is_drowned(self) -> bool:
         """In so much noise the VAD loses quiet words, which the neural engine can still hear."""
-        return noisiness_of_levels(self.levels) >= _DROWNED
+        if self.may_drown and self._noisiness[0] != len(self.levels):
+            self._noisiness = len(self.levels), noisiness_of_levels(self.levels)
+        return self._noisiness[1] >= _DROWNED
 
     @property
     def has_tail(self) -> bool:
         """Whether the silence has lasted long enough for a second hearing."""
-        return self.silence >= TAIL and self.silence >= self.tail
+        return self.silence >= self.tail
 
     @property
     def tail(self) -> int:
@@ -77,6 +86,11 @@ class Turn:
     def lull(self) -> int:
         """The silence, and some of the faint end: noise draws that out, by a different amount each time."""
         return self.silence + min(self.faint, _MAX_FAINT)
+
+    def has_waited(self, wait: int) -> bool:
+        if self.timed is None or not 0 < wait <= LONGEST * FRAME_SAMPLES:
+            return self.lull >= wait
+        return min(max(self.timed, self.lull - _LEEWAY), self.lull + _LEEWAY) >= wait
 
     @property
     def paused(self) -> bool:
@@ -115,11 +129,13 @@ class Turn:
         if moment.speech:
             self.loudest_db = max(self.loudest_db, self.levels[-1])
 
-    def keep_lead(self) -> None:
+    def keep_lead(self) -> bool:
         """If it is drowned, `frames` becomes a new list that begins earlier."""
-        if self.lead and self.is_drowned:
-            self.levels[:0] = map(level_db, self.lead)
-            self.frames, self.lead = [*self.lead, *self.frames], []
+        if not (self.lead and self.is_drowned):
+            return False
+        self.levels[:0] = map(level_db, self.lead)
+        self.frames, self.lead = [*self.lead, *self.frames], []
+        return True
 
     def run_on(self, trailing_seconds: float) -> bool:
         """Move the end past a word that began so long before the end of the frames, if the VAD missed it."""
@@ -134,37 +150,39 @@ class Turn:
 class TurnTaker:
     """Gathers moments into `turn`. Its owner calls `close` when the turn's silence has lasted long enough."""
 
-    def __init__(self, drowned_pause: int = _DROWNED_PAUSE) -> None:
+    def __init__(self, is_recording: bool = False) -> None:
+        """A recording's end is known, and its fresh VAD misses less in noise."""
         self.turn: Turn | None = None
-        self._drowned_pause = drowned_pause
+        self._is_recording = is_recording
         self._unused: deque[Moment] = deque()
         self._earlier: deque[Samples] = deque(maxlen=_DROWNED_LEAD // FRAME_SAMPLES)
-        self._floor: NoiseFloor | None = None
+        self._stopwatch = Stopwatch()
         self._run = 0  # Samples of unbroken speech.
 
     def hear(self, moment: Moment) -> None:
         self._unused.append(moment)
         if moment.end - self._unused[0].end >= PRE_ROLL:
-            reach = self._drowned_pause if self.turn and self.turn.is_drowned else PRE_ROLL
+            reach = _DROWNED_PAUSE if self.turn and self.turn.is_drowned else PRE_ROLL
             while moment.end - self._unused[0].end >= reach:
                 self._earlier.append(self._unused.popleft().samples)
         self._run = self._run + len(moment.samples) if moment.speech else 0
+        untimed = [moment]
         if self.turn is None:
             if self._run < ONSET:
                 return
-            self.turn = Turn(moment.end - self._run, moment.end)
+            self.turn = Turn(moment.end - self._run, moment.end, may_drown=not self._is_recording)
             self._drop_silence(before=self.turn.start - _LEAST_LEAD)
             self.turn.lead = list(self._earlier)
-            before = [one.samples for one in self._unused if one.end <= self.turn.start]
-            self._floor = NoiseFloor(before) if before else None
+            self._stopwatch, untimed = Stopwatch(), list(self._unused)
         turn = self.turn
+        is_covered = not self._is_recording and self._time(turn, untimed)
         if not turn.paused or self._run >= RESUMPTION:
             while self._unused:
                 turn.keep(self._unused.popleft())
             if moment.speech:
                 turn.hesitated |= turn.silence >= _HESITATION
-                turn.faint = turn.faint + len(moment.samples) if moment.faint else 0
-                turn.covered = turn.covered + len(moment.samples) if self._is_covered(turn, moment) else 0
+                turn.faint = turn.faint + len(moment.samples) if moment.chance < _SURE else 0
+                turn.covered = turn.covered + len(moment.samples) if is_covered else 0
                 turn.end = moment.end
         turn.silence = moment.end - turn.end
 
@@ -172,10 +190,10 @@ class TurnTaker:
     def may_resume(self) -> bool:
         return self._run > 0
 
-    def keep_tail(self, length: int | None = None) -> None:
+    def keep_tail(self) -> None:
         """Let the engines hear the start of the silence too."""
         if turn := self.turn:
-            until = turn.end + (length or turn.tail)
+            until = turn.end + turn.tail
             while self._unused and self._unused[0].end <= until:
                 turn.keep(self._unused.popleft())
 
@@ -183,10 +201,12 @@ class TurnTaker:
         self.turn = None
         self._earlier.clear()
 
-    def _is_covered(self, turn: Turn, moment: Moment) -> bool:
-        if not self._floor or not (turn.covered or turn.length <= LONE_WORD):
-            return False
-        return self._floor.covers(moment.samples) and not turn.is_drowned
+    def _time(self, turn: Turn, moments: list[Moment]) -> bool:
+        """Whether the last may be silent, together with those that were covered before it."""
+        chances = self._stopwatch.hear([one.samples for one in moments], [one.chance for one in moments])
+        turn.timed = FRAME_SAMPLES * int(np.count_nonzero(chances > _IS_SILENT))
+        may_be_silent = chances.take(turn.covered // FRAME_SAMPLES, mode="clip") > _MAY_BE_SILENT
+        return moments[-1].speech and bool(may_be_silent) and not turn.is_drowned
 
     def _drop_silence(self, before: int) -> None:
         ceiling = min(level_db(one.samples) for one in self._unused) + _FLAT_DB

@@ -1,5 +1,6 @@
 """Turn taking, replayed without a clock: where the time goes, and latency against turns cut short."""
 
+import math
 import time
 from dataclasses import replace
 from random import Random
@@ -17,7 +18,7 @@ from rtslu.frames import Situation, meaning_of
 from rtslu.pipeline.inquiry import ANTICIPATED_FRAMES, ANTICIPATION_STEP
 from rtslu.pipeline.lineup import DECODER_THREADS
 from rtslu.pipeline.opinion import opinion_on
-from rtslu.pipeline.turns import Moment, TurnTaker
+from rtslu.pipeline.turns import Moment, Turn, TurnTaker, samples_in
 from rtslu.recognize.neural.beam import BLANK, search
 from rtslu.recognize.neural.engine import NeuralEngine
 from rtslu.recognize.neural.graph import Graph
@@ -34,25 +35,31 @@ from scripts.speech import voices
 SCALES = (0.5, 0.625, 0.75, 0.875, 1, 1.25, 1.5, 2)
 INSERTED_SECONDS = (0.3, 0.5, 0.8, 1.5)
 MS = 1000 / SAMPLE_RATE
+FRAME_MS = FRAME_SAMPLES * MS
 
 
 class Pause(NamedTuple):
     """In milliseconds."""
 
     late: float  # From the end of the order to the VAD's end of speech. Far below zero in mid-order.
-    credit: float  # Of the faint end.
     needed: float
-    lasted: float
     asked: float  # From the VAD's end of speech.
     model: float
     searches: float
     selection: float
     is_right: bool
+    states: list[Turn]  # At each of its frames that could end the turn.
 
     def waited(self, scale: float) -> float:
-        return max(
-            scale * self.needed - self.credit, self.asked + self.model + self.searches + self.selection
+        """Infinite if the speech resumed first."""
+        ready = self.asked + self.model + self.searches + self.selection
+        wait = samples_in(scale * self.needed)
+        ends = (
+            one.silence * MS
+            for one in self.states
+            if one.silence * MS + FRAME_MS > ready and one.has_waited(wait)
         )
+        return max(next(ends, math.inf), ready)
 
 
 class TimedParakeet(Parakeet):
@@ -79,7 +86,7 @@ class Replay:
             audio[: -(len(audio) % FRAME_SAMPLES) or None].reshape(-1, FRAME_SAMPLES), 1
         ):
             speech = self._vad.is_speech(frame)
-            taker.hear(Moment(frame, speech, count * FRAME_SAMPLES, self._vad.is_faint))
+            taker.hear(Moment(frame, speech, count * FRAME_SAMPLES, self._vad.probability))
             if (turn := taker.turn) and (turn.paused or turn.fading) and turn.last_word != asked:
                 asked, audio_then = turn.last_word, turn.audio
                 asked_at = count * FRAME_SAMPLES
@@ -87,10 +94,10 @@ class Replay:
                 judged = turn.end
                 pauses.append(self._judge(order, turn, audio_then, asked_at))
             if turn and turn.paused and not taker.may_resume:
-                pauses[-1] = pauses[-1]._replace(lasted=turn.silence * MS)
+                pauses[-1].states.append(replace(turn))
         return pauses
 
-    def _judge(self, order: Utterance, turn: object, audio: Samples, asked_at: int) -> Pause:
+    def _judge(self, order: Utterance, turn: Turn, audio: Samples, asked_at: int) -> Pause:
         self._engine.begin({})
         steps = range(ANTICIPATED_FRAMES, len(audio) // FRAME_SAMPLES, ANTICIPATION_STEP)
         *earlier, rest = np.split(audio, [count * FRAME_SAMPLES for count in steps])
@@ -109,12 +116,11 @@ class Replay:
             turn.end * MS - 1000 * order.speech[1],
             meaning_of(result.frames) == meaning_of(order.frames),
         )
-        credit, asked = (turn.lull - turn.silence) * MS, (asked_at - turn.end) * MS
-        return Pause(late, credit, needed, 0, asked, *(1000 * one for one in times), is_right)
+        return Pause(late, needed, (asked_at - turn.end) * MS, *(1000 * one for one in times), is_right, [])
 
 
 def closing(pauses: list[Pause], scale: float = 1) -> Pause:
-    return next((one for one in pauses if one.lasted >= one.waited(scale)), pauses[-1])
+    return next((one for one in pauses if one.waited(scale) < math.inf), pauses[-1])
 
 
 def cut_share(turns: list[list[Pause]], scale: float = 1) -> float:
@@ -153,9 +159,9 @@ def main() -> None:
     print("silence needed:", {needed: needs.count(needed) for needed in sorted(set(needs))})
     lines = {"p50": [], "p95": []}
     for scale in SCALES:
-        ranks = np.percentile(
-            [one.late + one.waited(scale) for one in (closing(pauses, scale) for pauses in turns)], (50, 95)
-        )
+        ends = (closing(pauses, scale) for pauses in turns)
+        # A wait that outlasts the audio is infinite, and must not be interpolated.
+        ranks = np.percentile([one.late + one.waited(scale) for one in ends], (50, 95), method="nearest")
         cut = cut_share(turns, scale)
         print(f"silences x {scale}: p50 {ranks[0]:.0f}, p95 {ranks[1]:.0f} ms; {cut:.1f}% cut short")
         for line, rank in zip(lines.values(), ranks, strict=True):

@@ -1,4 +1,4 @@
-"""What a turn keeps of the audio around its speech, and where its last word ends."""
+"""What a turn keeps of the audio around its speech, and where that ends."""
 
 import numpy as np
 import pytest
@@ -42,18 +42,3 @@ def test_a_word_heard_in_the_silence_moves_the_end(trailing, moved_ms):
     assert taker.turn.run_on(trailing) == bool(moved_ms)
     assert taker.turn.end == 40 * FRAME_SAMPLES + 16 * moved_ms
     assert taker.turn.paused and taker.turn.end + taker.turn.silence == 60 * FRAME_SAMPLES
-
-
-@pytest.mark.parametrize(
-    ("word", "ending", "left_out"),
-    [
-        ((10, 0.1), (3, 0.001), 3),
-        ((10, 0.1), (3, (0.001, -0.001)), 0),  # A hiss as soft as the noise.
-        ((10, 0.1), (7, 0.001), 0),  # Long enough for another word.
-        ((10, 0.003), (3, 0.001), 0),  # Drowned.
-        ((40, 0.1), (3, 0.001), 0),  # A sentence.
-    ],
-)
-def test_a_lone_word_fades_when_it_falls_to_the_noise(word, ending, left_out):
-    turn = taker_after((20, 0.001, False), (*word, True), (*ending, True)).turn
-    assert (turn.fading, turn.end - turn.last_word) == (bool(left_out), left_out * FRAME_SAMPLES)
