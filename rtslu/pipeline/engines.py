@@ -120,16 +120,18 @@ class Round:
         engines: Engines,
         take: Take,
         deadline: float | None,
-        eager: bool = True,
+        patience: float | None = 0.0,
         paused: asyncio.Event | None = None,
     ) -> None:
-        """Only the most accurate engine is asked before `paused` is set or, unless `eager`, before `all`."""
-        self._paused = paused
+        """The most accurate engine is asked at once, and the backup once `paused` is set.
+
+        It then waits for `best` or `all` too, but only for `patience` seconds.
+        """
+        self._paused, self._patience, self._backup_wanted = paused, patience, asyncio.Event()
         self._engines, self._take, self._deadline = engines, take, deadline
         self._asked = time.monotonic()
         self.moments = {"asked": self._asked} | ({} if deadline is None else {"deadline": deadline})
-        self._answers: dict[Supervisor, asyncio.Task[list[Recognition]]] = {}
-        self._ask_each(engines.workers if eager else engines.workers[-1:])
+        self._answers = {one: asyncio.create_task(self._ask(one)) for one in engines.workers}
 
     async def __aenter__(self) -> Round:
         return self
@@ -145,6 +147,7 @@ class Round:
 
     async def best(self, grace_seconds: float) -> Hearing:
         """What has come shortly after the most accurate engine's answer."""
+        self._backup_wanted.set()
         answers = list(self._answers.values())
         if await self.most_accurate() and self._deadline is not None:
             await self._wait(answers, min(self._deadline, time.monotonic() + grace_seconds))
@@ -153,7 +156,7 @@ class Round:
 
     async def all(self) -> Hearing:
         """What has come by the deadline."""
-        self._ask_each(self._engines.workers)
+        self._backup_wanted.set()
         await self._wait(list(self._answers.values()), self._deadline)
         for worker, answer in self._answers.items():
             if not answer.done():
@@ -171,14 +174,12 @@ class Round:
             tuple(f"{spec.name}/{search}" for spec in missing for search in spec.recognizers),
         )
 
-    def _ask_each(self, workers: Sequence[Supervisor]) -> None:
-        self._answers = {
-            one: self._answers.get(one) or asyncio.create_task(self._ask(one)) for one in workers
-        }
-
     async def _ask(self, worker: Supervisor) -> list[Recognition]:
-        if self._paused and worker is not self._engines.workers[-1]:
-            await self._paused.wait()
+        if worker is not self._engines.workers[-1]:
+            if self._paused:
+                await self._paused.wait()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._backup_wanted.wait(), self._patience)
         for _ in range(2):
             with suppress(WorkerGone, TimeoutError):
                 if self._deadline is None or not self._engines.alive:

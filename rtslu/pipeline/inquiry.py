@@ -29,6 +29,7 @@ from rtslu.understand.urgent import Alarm
 Spawn = Callable[[Coroutine[Any, Any, None]], asyncio.Task[None]]
 
 _GRACE_SECONDS = 0.05  # For the other engine, once the most accurate has answered.
+_BACKUP_SECONDS = 0.2  # The same, if it is asked only then.
 _STREAM_FRAMES = 3
 _LONE_WORD = samples_in(1120)  # With the audio before it.
 _WINDOW_FRAMES = samples_in(1536) // FRAME_SAMPLES  # Searched for urgent commands, every _PROBE_FRAMES.
@@ -191,7 +192,8 @@ class Inquiry:
     async def _hear(self, last_speech: float | None) -> Opinion:
         engines = self._session.engines
         deadline = await engines.deadline(self._take, last_speech)
-        async with Round(engines, self._take, deadline, paused=self._confirmed) as asking:
+        patience = self._patience(deadline)
+        async with Round(engines, self._take, deadline, patience, self._confirmed) as asking:
             self.moments = asking.moments
             if alarm := self._spot(await asking.most_accurate(), from_start=True):
                 return alarmed(alarm)
@@ -204,10 +206,22 @@ class Inquiry:
                     opinion, recognitions=self._session.without_wake_phrase(hearing.recognitions)[1]
                 )
             else:
-                hearing = await asking.best(_GRACE_SECONDS)
+                hearing = await asking.best(_GRACE_SECONDS if patience == 0 else _BACKUP_SECONDS)
                 in_doubt = bool(opinion.recognitions)
                 opinion, late = self._form_opinion(hearing.recognitions, in_doubt), hearing.late
         return replace(opinion, result=replace(opinion.result, late=late))
+
+    def _patience(self, deadline: float | None) -> float | None:
+        """On the same cores, the backup slows the most accurate engine by a tenth, and is seldom needed."""
+        options, backup = self._session.options, self._session.engines.workers[0]
+        if (
+            options.explain
+            or options.budget_ms is not None
+            or self.has_asked_again
+            or not backup.spec.gives_way
+        ):
+            return 0.0
+        return None if deadline is None else max(deadline - time.monotonic(), 0) / 2
 
     def _decide(
         self,

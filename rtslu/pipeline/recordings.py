@@ -82,7 +82,9 @@ class Recordings:
 
     async def _skim(self, take: Take, decide: _Decide, explain: bool) -> Result | None:
         """Only a command that it is sure of stands."""
-        async with Round(self._session.engines, replace(take, is_skimmed=True), None, eager=False) as asking:
+        async with Round(
+            self._session.engines, replace(take, is_skimmed=True), None, patience=None
+        ) as asking:
             result = decide(await asking.most_accurate())
             if not (result.frames and result.confidence >= SURE):
                 return None
@@ -93,7 +95,8 @@ class Recordings:
         deadline = await engines.deadline(take, None)
         late: tuple[str, ...] = ()
         # With no hurry, the backup's work is spent only on the turns that need it.
-        async with Round(engines, take, deadline, eager=explain or deadline is not None) as asking:
+        patience = 0.0 if explain or deadline is not None else None
+        async with Round(engines, take, deadline, patience) as asking:
             heard: Sequence[Recognition] = [] if explain else await asking.most_accurate()
             result = decide(heard)
             in_doubt = not is_sure(result.confidence)

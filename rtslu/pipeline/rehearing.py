@@ -26,7 +26,9 @@ async def rehear(
     engines, frames = session.engines, take.frames[:]  # A live turn may grow meanwhile.
     while needs_rehearing(result.confidence, first, again):
         varied = Take(take.context, [VARIATIONS[len(again)](np.concatenate(frames))], is_whole=True)
-        async with Round(engines, varied, await engines.deadline(varied, last_speech), eager=False) as asking:
+        async with Round(
+            engines, varied, await engines.deadline(varied, last_speech), patience=None
+        ) as asking:
             if not (heard := await asking.most_accurate()):
                 break
         again += (session.without_wake_phrase(heard)[1],)

@@ -9,8 +9,10 @@ import pytest
 import rtslu
 from rtslu.domain.load import grammar_from_text
 from rtslu.frames import describe_frames
+from rtslu.hypotheses import engine_of
 from rtslu.pipeline.background import Background
 from rtslu.pipeline.closing import silence_needed_ms
+from rtslu.pipeline.events import Answer
 from rtslu.pipeline.supervisor import Take
 from rtslu.select.interpreter import untrained_interpreter
 from scripts.speech import noise, voices
@@ -232,3 +234,14 @@ def test_the_wait_depends_on_what_may_follow(text, hesitated, wanted):
     result = untrained_interpreter(grammar).parse(text)
     assert silence_needed_ms(grammar, result, hesitated) == wanted
     assert silence_needed_ms(grammar, result, hesitated, is_drowned=True) == (wanted and max(wanted, 704))
+
+
+def test_the_light_engine_is_asked_only_about_a_doubtful_turn(say):
+    source = Script([say(ORDER), *(noise.mix(say(ORDER), noise.pink(5), level) for level in (4, 2, 0, -2))])
+
+    async def run():
+        async with rtslu.Listener("coffee", source, rtslu.Options()) as listener:
+            return [one async for one in listener.events() if isinstance(one, Answer)]
+
+    clear, *noisy = ({engine_of(one.name) for one in answer.recognitions} for answer in asyncio.run(run()))
+    assert clear == {"neural"} and {"light", "neural"} in noisy
