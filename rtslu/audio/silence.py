@@ -48,6 +48,7 @@ class Stopwatch:
     """A small recurrent network, for one turn. It starts afresh, so no long noise can make it deaf."""
 
     def __init__(self) -> None:
+        self._session = _session()
         self._features, self._state = Features(), np.zeros(STATE, np.float32)
 
     def hear(self, frames: Sequence[Samples], chances: Sequence[float]) -> Array:
@@ -56,7 +57,7 @@ class Stopwatch:
 
     def read(self, rows: Array) -> Array:
         silences: Array
-        silences, self._state = _session().run(None, {"features": rows[:, None], "state": self._state})
+        silences, self._state = self._session.run(None, {"features": rows[:, None], "state": self._state})
         return silences.reshape(-1, LONGEST)
 
 

@@ -34,13 +34,17 @@ def is_unfinished(grammar: Grammar, result: Result, recognitions: Sequence[Recog
     return breaks_off or (not result.frames and progress(grammar, " ".join(words)) == Progress.UNFINISHED)
 
 
+def least_silence_ms(grammar: Grammar, result: Result) -> int:
+    """That the domain asks for."""
+    settings = (grammar.domain.settings.get(frame.intent) for frame in result.frames)
+    return max((one.min_silence_ms or 0 for one in settings if one), default=0)
+
+
 def silence_needed_ms(grammar: Grammar, result: Result, hesitated: bool, is_drowned: bool = False) -> int:
     """After a sentence that has not broken off. `grammar` is the part in force."""
     if not result.frames:
         return _WORDLESS_MS if result.reason == "no-speech" else OUTSIDE_MS
-    settings = (grammar.domain.settings.get(frame.intent) for frame in result.frames)
-    asked = max((one.min_silence_ms or 0 for one in settings if one), default=0)
-    stage = progress(grammar, result.text)
+    asked, stage = least_silence_ms(grammar, result), progress(grammar, result.text)
     if stage == Progress.OPEN and is_drowned:
         return max(OUTSIDE_MS, asked)
     is_fluent = not hesitated and sum(len(frame.evidence) for frame in result.frames) >= 2

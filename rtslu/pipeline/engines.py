@@ -113,7 +113,7 @@ class Engines:
 
 
 class Round:
-    """One question to every engine. Use it with `async with`, which withdraws what is unanswered."""
+    """One question to the engines. Use it with `async with`, which withdraws what is unanswered."""
 
     def __init__(
         self,
@@ -123,9 +123,9 @@ class Round:
         patience: float | None = 0.0,
         paused: asyncio.Event | None = None,
     ) -> None:
-        """The most accurate engine is asked at once, and the backup once `paused` is set.
+        """The most accurate engine is asked at once, and the backup never before `paused` is set.
 
-        It then waits for `best` or `all` too, but only for `patience` seconds.
+        From then, the backup is held for `patience` seconds (None: for ever), or until `best` or `all`.
         """
         self._paused, self._patience, self._backup_wanted = paused, patience, asyncio.Event()
         self._engines, self._take, self._deadline = engines, take, deadline
@@ -146,11 +146,12 @@ class Round:
         return answer.result() if answer.done() else []
 
     async def best(self, grace_seconds: float) -> Hearing:
-        """What has come shortly after the most accurate engine's answer."""
+        """What has come shortly after the most accurate engine's answer. A held backup gets its time back."""
+        held = 0.0 if self._patience == 0 else time.monotonic() - self._asked
         self._backup_wanted.set()
         answers = list(self._answers.values())
         if await self.most_accurate() and self._deadline is not None:
-            await self._wait(answers, min(self._deadline, time.monotonic() + grace_seconds))
+            await self._wait(answers, min(self._deadline, time.monotonic() + held + grace_seconds))
             return self.so_far()
         return await self.all()
 

@@ -236,12 +236,13 @@ class Floor:
                 self._ask(current, again=True)
         elif inquiry.has_asked_again and turn.run_on(opinion.trailing_seconds):
             current.asked_at, inquiry.has_asked_again = turn.last_word, False
-        elif self._has_waited(turn, opinion.silence) and not self.talking and not self._taker.may_resume:
+        elif self._has_waited(turn, opinion) and not self.talking and not self._taker.may_resume:
             self._settle(current, opinion)
 
-    def _has_waited(self, turn: Turn, wait: int) -> bool:
-        """The stopwatch would time a background's speech too."""
-        return turn.lull >= wait if self.background.active else turn.has_waited(wait)
+    def _has_waited(self, turn: Turn, opinion: Opinion) -> bool:
+        if self.background.active:  # The stopwatch would time its speech too.
+            return turn.lull >= opinion.silence
+        return turn.lull >= opinion.least_silence and turn.has_waited(opinion.silence)
 
     def _raise_alarm(self, current: _Open, opinion: Opinion) -> None:
         self._announce(current)

@@ -29,7 +29,6 @@ from rtslu.understand.urgent import Alarm
 Spawn = Callable[[Coroutine[Any, Any, None]], asyncio.Task[None]]
 
 _GRACE_SECONDS = 0.05  # For the other engine, once the most accurate has answered.
-_BACKUP_SECONDS = 0.2  # The same, if it is asked only then.
 _STREAM_FRAMES = 3
 _LONE_WORD = samples_in(1120)  # With the audio before it.
 _WINDOW_FRAMES = samples_in(1536) // FRAME_SAMPLES  # Searched for urgent commands, every _PROBE_FRAMES.
@@ -117,7 +116,7 @@ class Inquiry:
             self.confirm()
 
     def confirm(self) -> None:
-        """The speech has stopped. Only now is a streaming engine asked: it must then start the turn again."""
+        """The speech has stopped. A streaming engine that is asked sooner may have to start again."""
         self._confirmed.set()
 
     @property
@@ -192,8 +191,7 @@ class Inquiry:
     async def _hear(self, last_speech: float | None) -> Opinion:
         engines = self._session.engines
         deadline = await engines.deadline(self._take, last_speech)
-        patience = self._patience(deadline)
-        async with Round(engines, self._take, deadline, patience, self._confirmed) as asking:
+        async with Round(engines, self._take, deadline, self._patience(deadline), self._confirmed) as asking:
             self.moments = asking.moments
             if alarm := self._spot(await asking.most_accurate(), from_start=True):
                 return alarmed(alarm)
@@ -206,7 +204,7 @@ class Inquiry:
                     opinion, recognitions=self._session.without_wake_phrase(hearing.recognitions)[1]
                 )
             else:
-                hearing = await asking.best(_GRACE_SECONDS if patience == 0 else _BACKUP_SECONDS)
+                hearing = await asking.best(_GRACE_SECONDS)
                 in_doubt = bool(opinion.recognitions)
                 opinion, late = self._form_opinion(hearing.recognitions, in_doubt), hearing.late
         return replace(opinion, result=replace(opinion.result, late=late))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from rtslu.domain.grammar import Grammar
 from rtslu.frames import Result
 from rtslu.hypotheses import GRAMMAR_RECOGNIZER, Recognition, Rehearings, spoken_by
-from rtslu.pipeline.closing import UNFINISHED_MS, is_unfinished, silence_needed_ms
+from rtslu.pipeline.closing import UNFINISHED_MS, is_unfinished, least_silence_ms, silence_needed_ms
 from rtslu.pipeline.turns import Turn, samples_in
 from rtslu.select.vote import needs_rehearing
 from rtslu.understand.urgent import Alarm
@@ -25,6 +25,7 @@ class Opinion:
     unfinished: bool = False
     again: Rehearings = ()
     is_drowned: bool = False
+    least_silence: int = 0  # The stopwatch cannot shorten this.
 
     @property
     def is_contested(self) -> bool:
@@ -71,6 +72,7 @@ def opinion_on(
         unfinished=unfinished,
         again=again,
         is_drowned=is_drowned,
+        least_silence=samples_in(least_silence_ms(grammar, result)),
     )
 
 

@@ -27,7 +27,7 @@ _FLAT_DB = 6  # Above the quietest frame. A word that the VAD has missed is loud
 BREATH = samples_in(320)
 _SURE = 0.7  # Speech with a lower chance is faint.
 _MAX_FAINT, _MAX_COVERED = samples_in(96), samples_in(192)
-# The stopwatch's chances. A needless question costs little, and a turn that is cut short a lot.
+# The stopwatch's chances: to ask the engines, and to count frames as silence.
 _MAY_BE_SILENT, _IS_SILENT = 0.3, 0.55
 _LEEWAY = samples_in(160)  # How far it may overrule the VAD, either way.
 _HESITATION = samples_in(160)
@@ -144,6 +144,7 @@ class Turn:
             return False
         now, end = self.end + self.silence, min(round(began) + _LAST_PIECE, self.kept_until - PAUSE)
         self.end, self.silence, self.faint, self.covered = end, now - end, 0, 0
+        self.timed = None  # The stopwatch may have missed that word too.
         return True
 
 
@@ -202,11 +203,13 @@ class TurnTaker:
         self._earlier.clear()
 
     def _time(self, turn: Turn, moments: list[Moment]) -> bool:
-        """Whether the last may be silent, together with those that were covered before it."""
+        """Whether the last is covered. The engines hear only the first, so the rest must be surer."""
         chances = self._stopwatch.hear([one.samples for one in moments], [one.chance for one in moments])
-        turn.timed = FRAME_SAMPLES * int(np.count_nonzero(chances > _IS_SILENT))
-        may_be_silent = chances.take(turn.covered // FRAME_SAMPLES, mode="clip") > _MAY_BE_SILENT
-        return moments[-1].speech and bool(may_be_silent) and not turn.is_drowned
+        timed = FRAME_SAMPLES * int(np.count_nonzero(chances > _IS_SILENT))
+        if turn.timed is not None or moments[-1].speech:
+            turn.timed = timed
+        is_silent = timed >= turn.covered if turn.covered else bool(chances[0] > _MAY_BE_SILENT)
+        return moments[-1].speech and is_silent and not turn.is_drowned
 
     def _drop_silence(self, before: int) -> None:
         ceiling = min(level_db(one.samples) for one in self._unused) + _FLAT_DB

@@ -16,6 +16,7 @@ from rtslu.errors import CorpusError
 from rtslu.evaluate.decoding import Decoder
 from rtslu.evaluate.hearing import Heard
 from rtslu.evaluate.turns import Tracker, untracked
+from rtslu.hypotheses import engine_of
 from rtslu.select.interpreter import Interpreter
 from rtslu.train.bands import pick
 
@@ -129,7 +130,9 @@ def _from_audio(
 
 def _from_nbest(lines: Iterator[Utterance]) -> Iterator[tuple[Utterance, Heard]]:
     for one in lines:
-        best = next((found for heard in one.recognitions() for found in heard.hypotheses), None)
+        # Scores must be of one scale, and a recording has the light engine's only for some turns.
+        lists = sorted(one.recognitions(), key=lambda heard: engine_of(heard.name) == "light")
+        best = next((found for heard in lists for found in heard.hypotheses), None)
         yield (
             one,
             Heard(tuple(one.recognitions()), None, best.score / max(len(best.text), 1) if best else None),

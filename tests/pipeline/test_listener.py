@@ -245,3 +245,13 @@ def test_the_light_engine_is_asked_only_about_a_doubtful_turn(say):
 
     clear, *noisy = ({engine_of(one.name) for one in answer.recognitions} for answer in asyncio.run(run()))
     assert clear == {"neural"} and {"light", "neural"} in noisy
+
+
+@pytest.mark.parametrize(("least_ms", "wanted"), [(0, "order"), (640, 'order milk="soy milk"')])
+def test_a_domain_can_ask_for_a_longer_silence(say, tmp_path, least_ms, wanted):
+    (domain := tmp_path / "domain.yaml").write_text(f"""
+        intents: {{order: {{data: [{{sentences: ["can I get a latte [with {{milk}}]"]}}]}}}}
+        lists: {{milk: {{values: [soy milk]}}}}
+        rtslu: {{intents: {{order: {{min_silence_ms: {least_ms}}}}}}}
+    """)
+    assert commands(domain, say("can I get a latte", 0.56, "with soy milk"))[0] == wanted

@@ -41,4 +41,6 @@ def test_a_word_heard_in_the_silence_moves_the_end(trailing, moved_ms):
     taker.keep_tail()
     assert taker.turn.run_on(trailing) == bool(moved_ms)
     assert taker.turn.end == 40 * FRAME_SAMPLES + 16 * moved_ms
-    assert taker.turn.paused and taker.turn.end + taker.turn.silence == 60 * FRAME_SAMPLES
+    taker.hear(Moment(np.full(FRAME_SAMPLES, 0.05, np.float32), False, 61 * FRAME_SAMPLES))
+    assert (taker.turn.timed is None) == bool(moved_ms)
+    assert taker.turn.paused and taker.turn.end + taker.turn.silence == 61 * FRAME_SAMPLES
