@@ -12,6 +12,7 @@ _RUNTIME_OPERATORS = {"DynamicQuantizeMatMul", "FusedMatMul", "MultiHeadAttentio
 _PAGE = 4096
 # Seven bits: on processors without VNNI, sums of eight-bit products saturate.
 _MAX_WEIGHT = 63
+_GATE_ORDERS = {3: [1, 0, 2], 4: [0, 3, 1, 2]}  # By their number.
 
 Operand = str | NDArray[Any]  # The name of a value in the graph, or a constant.
 
@@ -108,6 +109,18 @@ class GraphBuilder:
         for key, value in place.items():
             tensor.external_data.add(key=key, value=str(value))
         return tensor
+
+
+def recurrent_weights(named: Mapping[str, NDArray[Any]], pattern: str) -> list[NDArray[Any]]:
+    """Of PyTorch's GRU or LSTM, as ONNX's takes them. `pattern` makes each one's name, as from "bias_ih"."""
+    inputs, states, *biases = (
+        named[pattern.format(kind)] for kind in ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
+    )
+    order = _GATE_ORDERS[len(states) // states.shape[1]]
+    inputs, states, *biases = (
+        np.concatenate(np.stack(np.split(one, len(order)))[order])[None] for one in (inputs, states, *biases)
+    )
+    return [inputs, states, np.hstack(biases)]
 
 
 def _quantized(rows: NDArray[np.float32], largest: int) -> tuple[NDArray[np.int8], NDArray[np.float32]]:

@@ -45,10 +45,13 @@ class Features:
 
 
 class Stopwatch:
-    """A small recurrent network, for one turn. It starts afresh, so no long noise can make it deaf."""
+    """A small recurrent network. It starts afresh for each turn, so no long noise can make it deaf."""
 
     def __init__(self) -> None:
         self._session = _session()
+        self.reset()
+
+    def reset(self) -> None:
         self._features, self._state = Features(), np.zeros(STATE, np.float32)
 
     def hear(self, frames: Sequence[Samples], chances: Sequence[float]) -> Array:

@@ -14,7 +14,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from rtslu.audio.sources import Samples
-from rtslu.onnx_builder import GraphBuilder
+from rtslu.onnx_builder import GraphBuilder, recurrent_weights
 
 FRAME_SAMPLES = 512
 REPLAY_FRAMES = 8  # What it must hear after a reset, before the frames that count.
@@ -23,7 +23,6 @@ _WINDOW, _HOP = 256, 128
 _STRIDES = 1, 2, 2, 1
 _WIDTH = 128
 _STATE = 1, 1, _WIDTH
-_GATES = [0, 3, 1, 2]  # From PyTorch's order to ONNX's.
 
 
 class Silero:
@@ -89,12 +88,8 @@ def _graph() -> bytes:
         weight, bias = (weights[f"encoder.{layer}.reparam_conv.{kind}"] for kind in ("weight", "bias"))
         settings = {"pads": (0, 1, 0, 1), "strides": (1, stride)}
         image = graph.apply("Relu", graph.apply("Conv", image, weight[:, :, None], bias, attributes=settings))
-
-    def gates(name: str) -> NDArray[Any]:
-        return np.concatenate(np.stack(np.split(weights[f"decoder.rnn.{name}"], 4))[_GATES])[None]
-
     steps = graph.reshape(graph.transpose(image, 0, 2, 3, 1), -1, 1, _WIDTH)
-    recurrent = gates("weight_ih"), gates("weight_hh"), np.hstack([gates("bias_ih"), gates("bias_hh")])
+    recurrent = recurrent_weights(weights, "decoder.rnn.{}")
     value, *state = graph.apply_many("LSTM", 3, steps, *recurrent, "", "hidden", "cell", hidden_size=_WIDTH)
     value = graph.apply("MatMul", graph.apply("Relu", value), weights["decoder.decoder.2.weight"][0])
     chances = graph.apply("Sigmoid", graph.apply("Add", value, weights["decoder.decoder.2.bias"]))

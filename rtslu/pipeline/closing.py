@@ -44,11 +44,11 @@ def silence_needed_ms(grammar: Grammar, result: Result, hesitated: bool, is_drow
     """After a sentence that has not broken off. `grammar` is the part in force."""
     if not result.frames:
         return _WORDLESS_MS if result.reason == "no-speech" else OUTSIDE_MS
-    asked, stage = least_silence_ms(grammar, result), progress(grammar, result.text)
+    stage = progress(grammar, result.text)
     if stage == Progress.OPEN and is_drowned:
-        return max(OUTSIDE_MS, asked)
+        return OUTSIDE_MS
     is_fluent = not hesitated and sum(len(frame.evidence) for frame in result.frames) >= 2
     if stage == Progress.OPEN and is_fluent and is_nearly_full(grammar, result.text):
         is_coordinated = next_words(grammar, result.text) <= grammar.language.cues.connectives
-        return max(_COORDINATED_MS if is_coordinated else _NEARLY_FULL_MS, asked)
-    return max(_SILENCE_MS.get(stage, OUTSIDE_MS), asked)
+        return _COORDINATED_MS if is_coordinated else _NEARLY_FULL_MS
+    return _SILENCE_MS.get(stage, OUTSIDE_MS)

@@ -240,9 +240,9 @@ class Floor:
             self._settle(current, opinion)
 
     def _has_waited(self, turn: Turn, opinion: Opinion) -> bool:
-        if self.background.active:  # The stopwatch would time its speech too.
-            return turn.lull >= opinion.silence
-        return turn.lull >= opinion.least_silence and turn.has_waited(opinion.silence)
+        # The stopwatch would time a background's speech too.
+        is_over = turn.lull >= opinion.silence if self.background.active else turn.has_waited(opinion.silence)
+        return is_over and turn.lull >= opinion.least_silence
 
     def _raise_alarm(self, current: _Open, opinion: Opinion) -> None:
         self._announce(current)

@@ -25,7 +25,7 @@ class Opinion:
     unfinished: bool = False
     again: Rehearings = ()
     is_drowned: bool = False
-    least_silence: int = 0  # The stopwatch cannot shorten this.
+    least_silence: int = 0  # The domain's own, which the stopwatch cannot shorten.
 
     @property
     def is_contested(self) -> bool:
@@ -36,7 +36,7 @@ class Opinion:
     def trailing_seconds(self) -> float:
         """Of audio, from the last word of a sentence that could go on. Only the neural engine tells."""
         grammar = spoken_by(GRAMMAR_RECOGNIZER, self.recognitions)
-        return grammar.trailing if grammar and self.silence > 0 else math.inf
+        return grammar.trailing if grammar and (self.silence or self.least_silence) else math.inf
 
     @property
     def may_be_cut_off(self) -> bool:

@@ -28,7 +28,7 @@ BREATH = samples_in(320)
 _SURE = 0.7  # Speech with a lower chance is faint.
 _MAX_FAINT, _MAX_COVERED = samples_in(96), samples_in(192)
 # The stopwatch's chances: to ask the engines, and to count frames as silence.
-_MAY_BE_SILENT, _IS_SILENT = 0.3, 0.55
+_MAY_BE_SILENT, IS_SILENT = 0.3, 0.55
 _LEEWAY = samples_in(160)  # How far it may overrule the VAD, either way.
 _HESITATION = samples_in(160)
 TAIL = samples_in(320)  # Of the silence, for a second hearing: the VAD misses quiet endings in noise.
@@ -154,10 +154,9 @@ class TurnTaker:
     def __init__(self, is_recording: bool = False) -> None:
         """A recording's end is known, and its fresh VAD misses less in noise."""
         self.turn: Turn | None = None
-        self._is_recording = is_recording
         self._unused: deque[Moment] = deque()
         self._earlier: deque[Samples] = deque(maxlen=_DROWNED_LEAD // FRAME_SAMPLES)
-        self._stopwatch = Stopwatch()
+        self._stopwatch = None if is_recording else Stopwatch()
         self._run = 0  # Samples of unbroken speech.
 
     def hear(self, moment: Moment) -> None:
@@ -171,12 +170,14 @@ class TurnTaker:
         if self.turn is None:
             if self._run < ONSET:
                 return
-            self.turn = Turn(moment.end - self._run, moment.end, may_drown=not self._is_recording)
+            self.turn = Turn(moment.end - self._run, moment.end, may_drown=self._stopwatch is not None)
             self._drop_silence(before=self.turn.start - _LEAST_LEAD)
             self.turn.lead = list(self._earlier)
-            self._stopwatch, untimed = Stopwatch(), list(self._unused)
+            untimed = list(self._unused)
+            if self._stopwatch:
+                self._stopwatch.reset()
         turn = self.turn
-        is_covered = not self._is_recording and self._time(turn, untimed)
+        is_covered = self._time(turn, untimed)
         if not turn.paused or self._run >= RESUMPTION:
             while self._unused:
                 turn.keep(self._unused.popleft())
@@ -204,8 +205,10 @@ class TurnTaker:
 
     def _time(self, turn: Turn, moments: list[Moment]) -> bool:
         """Whether the last is covered. The engines hear only the first, so the rest must be surer."""
+        if not self._stopwatch:
+            return False
         chances = self._stopwatch.hear([one.samples for one in moments], [one.chance for one in moments])
-        timed = FRAME_SAMPLES * int(np.count_nonzero(chances > _IS_SILENT))
+        timed = FRAME_SAMPLES * int(np.count_nonzero(chances > IS_SILENT))
         if turn.timed is not None or moments[-1].speech:
             turn.timed = timed
         is_silent = timed >= turn.covered if turn.covered else bool(chances[0] > _MAY_BE_SILENT)

@@ -130,10 +130,8 @@ def _from_audio(
 
 def _from_nbest(lines: Iterator[Utterance]) -> Iterator[tuple[Utterance, Heard]]:
     for one in lines:
+        recognitions = tuple(one.recognitions())
         # Scores must be of one scale, and a recording has the light engine's only for some turns.
-        lists = sorted(one.recognitions(), key=lambda heard: engine_of(heard.name) == "light")
+        lists = sorted(recognitions, key=lambda heard: engine_of(heard.name) == "light")
         best = next((found for heard in lists for found in heard.hypotheses), None)
-        yield (
-            one,
-            Heard(tuple(one.recognitions()), None, best.score / max(len(best.text), 1) if best else None),
-        )
+        yield one, Heard(recognitions, None, best.score / max(len(best.text), 1) if best else None)

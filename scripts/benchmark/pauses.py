@@ -11,14 +11,14 @@ import numpy as np
 
 from rtslu.audio.silero import FRAME_SAMPLES
 from rtslu.audio.sources import SAMPLE_RATE, Samples
-from rtslu.audio.vad import Vad
 from rtslu.corpus import Utterance
 from rtslu.domain.languages import language_of
 from rtslu.frames import Situation, meaning_of
+from rtslu.pipeline.clips import moments
 from rtslu.pipeline.inquiry import ANTICIPATED_FRAMES, ANTICIPATION_STEP
 from rtslu.pipeline.lineup import DECODER_THREADS
 from rtslu.pipeline.opinion import opinion_on
-from rtslu.pipeline.turns import Moment, Turn, TurnTaker, samples_in
+from rtslu.pipeline.turns import Turn, TurnTaker, samples_in
 from rtslu.recognize.neural.beam import BLANK, search
 from rtslu.recognize.neural.engine import NeuralEngine
 from rtslu.recognize.neural.graph import Graph
@@ -73,7 +73,7 @@ class TimedParakeet(Parakeet):
 
 class Replay:
     def __init__(self, domain: object) -> None:
-        self._interpreter, self._vad = load_interpreter(domain), Vad()
+        self._interpreter = load_interpreter(domain)
         self.model = TimedParakeet(ensure_model(None))
         self._engine = NeuralEngine(lambda: self.model, decoder_threads=DECODER_THREADS)
         self._engine.configure(self._interpreter.setup)
@@ -81,15 +81,11 @@ class Replay:
     def pauses(self, order: Utterance, audio: Samples) -> list[Pause]:
         """The last is the one after the order."""
         taker, pauses, asked, judged = TurnTaker(), [], None, None
-        self._vad.reset()
-        for count, frame in enumerate(
-            audio[: -(len(audio) % FRAME_SAMPLES) or None].reshape(-1, FRAME_SAMPLES), 1
-        ):
-            speech = self._vad.is_speech(frame)
-            taker.hear(Moment(frame, speech, count * FRAME_SAMPLES, self._vad.probability))
+        for moment in moments(audio):
+            taker.hear(moment)
             if (turn := taker.turn) and (turn.paused or turn.fading) and turn.last_word != asked:
                 asked, audio_then = turn.last_word, turn.audio
-                asked_at = count * FRAME_SAMPLES
+                asked_at = moment.end
             if turn and turn.paused and turn.end != judged:
                 judged = turn.end
                 pauses.append(self._judge(order, turn, audio_then, asked_at))

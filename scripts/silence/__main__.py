@@ -10,6 +10,7 @@ from joblib import Parallel, delayed
 from rtslu.audio.silence import SHIPPED, Stopwatch
 from rtslu.audio.silero import FRAME_SAMPLES
 from rtslu.audio.sources import SAMPLE_RATE, Samples
+from rtslu.pipeline.turns import IS_SILENT
 from rtslu.storage import atomic_path
 from scripts.benchmark.common import NOISES, recorded_noise
 from scripts.silence.network import train
@@ -39,7 +40,7 @@ def errors_ms(clips: list[Clip], sound: Samples) -> list[float]:
     random, errors = Random(0), []
     for case in (one for _ in range(_TRIAL_SCENES) for one in scene(clips, sound, 15, random, False)):
         end = np.flatnonzero(case.silences == 0)[-1]
-        over = np.flatnonzero(Stopwatch().read(case.features)[end:, _WAIT - 1] > 0.5)
+        over = np.flatnonzero(Stopwatch().read(case.features)[end:, _WAIT - 1] > IS_SILENT)
         errors.append(case.silences[end + over[0] if len(over) else -1] - _WAIT)
     return [1000 * FRAME_SAMPLES / SAMPLE_RATE * one for one in errors]
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from itertools import batched
 from random import Random
 
-import numpy as np
 import torch
 from onnx import ModelProto, TensorProto
 from rich.progress import track
@@ -12,11 +11,10 @@ from torch import nn
 from torch.nn.utils.rnn import pad_sequence
 
 from rtslu.audio.silence import LONGEST, STATE
-from rtslu.onnx_builder import GraphBuilder
+from rtslu.onnx_builder import GraphBuilder, recurrent_weights
 from scripts.silence.scenes import Case
 
 _WIDTH, _BATCH, _EPOCHS = STATE[-1], 48, 12
-_GATES = [1, 0, 2]  # From PyTorch's order to ONNX's.
 
 
 class Network(nn.Module):
@@ -35,10 +33,7 @@ class Network(nn.Module):
             product = graph.apply("MatMul", value, weights[f"{name}.weight"].T)
             return graph.apply("Add", product, weights[f"{name}.bias"])
 
-        def gates(name: str) -> np.ndarray:
-            return np.concatenate(np.stack(np.split(weights[f"memory.{name}_l0"], 3))[_GATES])[None]
-
-        recurrent = gates("weight_ih"), gates("weight_hh"), np.hstack([gates("bias_ih"), gates("bias_hh")])
+        recurrent = recurrent_weights(weights, "memory.{}_l0")
         value = graph.apply("Relu", linear("features", "first"))
         settings = {"hidden_size": _WIDTH, "linear_before_reset": 1}
         value, state = graph.apply_many("GRU", 2, value, *recurrent, "", "state", **settings)

@@ -15,8 +15,8 @@ from rtslu.audio.files import read_audio
 from rtslu.audio.silence import Features
 from rtslu.audio.silero import FRAME_SAMPLES
 from rtslu.audio.sources import SAMPLE_RATE, Samples
-from rtslu.audio.vad import Vad
 from rtslu.corpus import read_corpus
+from rtslu.pipeline.clips import moments
 from rtslu.pipeline.turns import samples_in
 from scripts.speech import noise, voices
 
@@ -95,11 +95,8 @@ def scene(clips: Sequence[Clip], sound: Samples, level: float, random: Random, i
 
 
 def _cases(whole: Clip, starts: list[int], random: Random) -> list[Case]:
-    frames = whole.samples[: len(whole.samples) // FRAME_SAMPLES * FRAME_SAMPLES].reshape(-1, FRAME_SAMPLES)
-    vad, chances = Vad(), []
-    for count, frame in enumerate(frames, 1):
-        vad.is_speech(frame, frames[count : count + 24])
-        chances.append(vad.probability)
+    heard = list(moments(whole.samples[: len(whole.samples) // FRAME_SAMPLES * FRAME_SAMPLES]))
+    frames, chances = [one.samples for one in heard], [one.chance for one in heard]
     places = np.arange(len(whole.samples))
     since = places - np.maximum.accumulate(np.where(whole.is_speech, places, -SAMPLE_RATE))
     silences = (since[FRAME_SAMPLES - 1 :: FRAME_SAMPLES] / FRAME_SAMPLES).astype(np.float32)

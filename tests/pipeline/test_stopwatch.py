@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rtslu.audio.silence import Stopwatch
+from rtslu.audio.silence import LONGEST, Stopwatch
 from rtslu.audio.silero import FRAME_SAMPLES
-from rtslu.audio.vad import Vad
+from rtslu.pipeline.clips import moments
 from rtslu.pipeline.turns import Moment, Turn, TurnTaker, samples_in
 from scripts.speech import noise, voices
 
@@ -21,12 +21,11 @@ def states(text, seed, is_recording=False):
     """The turn at each frame, by the samples since the speech ended. The model has not met this voice."""
     speech = voices.speak(text, "cori", pad=1)
     audio, end = noise.mix(speech, noise.babble(20), 18, seed), len(speech) - samples_in(1000)
-    vad, taker = Vad(), TurnTaker(is_recording)
-    for start in range(0, len(audio) - FRAME_SAMPLES, FRAME_SAMPLES):
-        frame = audio[start : start + FRAME_SAMPLES]
-        taker.hear(Moment(frame, vad.is_speech(frame), start + FRAME_SAMPLES, vad.probability))
+    taker = TurnTaker(is_recording)
+    for moment in moments(audio):
+        taker.hear(moment)
         if taker.turn:
-            yield start + FRAME_SAMPLES - end, replace(taker.turn)
+            yield moment.end - end, replace(taker.turn)
 
 
 def test_in_noise_a_wait_ends_nearer_to_its_true_time_than_by_the_vad():
@@ -46,6 +45,22 @@ def test_speech_fades_before_the_vad_notices_but_not_in_a_recording():
         return sum(turn.fading and not turn.lull for turn in turns)
 
     assert early(is_recording=False) > early(is_recording=True) == 0
+
+
+@pytest.mark.parametrize(("covered_ms", "is_fading"), [(0, False), (32, True), (192, True), (224, False)])
+def test_a_sound_that_goes_on_is_speech_whatever_the_stopwatch_says(covered_ms, is_fading):
+    turn = Turn(0, samples_in(1000), covered=samples_in(covered_ms))
+    assert turn.fading == is_fading
+    assert turn.last_word == samples_in(1000 - covered_ms * is_fading)
+
+
+@pytest.mark.parametrize(("noise_level", "is_drowned"), [(0.001, False), (0.05, True)])
+def test_the_stopwatch_covers_nothing_in_a_drowned_turn(monkeypatch, noise_level, is_drowned):
+    monkeypatch.setattr(Stopwatch, "hear", lambda *_: np.ones(LONGEST))
+    taker = TurnTaker()
+    for count, level in enumerate([noise_level] * 20 + [0.1] * 6, 1):
+        taker.hear(Moment(np.full(FRAME_SAMPLES, level, np.float32), count > 20, count * FRAME_SAMPLES))
+    assert taker.turn.is_drowned == is_drowned == (taker.turn.covered == 0)
 
 
 @pytest.mark.parametrize(
