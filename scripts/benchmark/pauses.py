@@ -120,9 +120,10 @@ def closing(pauses: list[Pause], scale: float = 1) -> Pause:
 
 
 def cut_share(turns: list[list[Pause]], scale: float = 1) -> float:
-    return 100 * fmean(
-        one.late < -250 and not one.is_right for one in (closing(pauses, scale) for pauses in turns)
-    )
+    """With engines that take no time. Slow ones would lengthen the waits, and so hide cuts."""
+    instant = ([one._replace(model=0, searches=0, selection=0) for one in pauses] for pauses in turns)
+    ends = (closing(pauses, scale) for pauses in instant)
+    return 100 * fmean(one.late < -250 and not one.is_right for one in ends)
 
 
 def word_boundary(replay: Replay, audio: Samples, random: Random) -> int:
