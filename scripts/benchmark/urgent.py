@@ -10,6 +10,7 @@ from rtslu.audio.sources import SAMPLE_RATE, Samples
 from rtslu.corpus import read_corpus
 from rtslu.train.workshop import thinned
 from scripts.benchmark.common import NOISES, arguments, clips, percentiles, recorded_noise, running
+from scripts.rig.site import Client, Site
 from scripts.speech import noise, voices
 
 LIMIT_MS, LEVEL_DB = 400, 12
@@ -33,6 +34,22 @@ def stops(data) -> list[tuple[Samples, Samples]]:
     return found
 
 
+def stop_delays(site: Site, client: Client, cases: list[tuple[Samples, int]]) -> list[float]:
+    """In ms, for those published. They go by the audio's time, as a late one arrives during the next clip."""
+    spans, position = [], 0.0
+    for audio, end in cases:
+        ended, following = site.feed_paced(audio) + end / SAMPLE_RATE, position + len(audio) / SAMPLE_RATE
+        spans.append((position, following, ended))
+        position = following
+    site.feed_paced(voices.silence(3))
+    alarms = [one for one in client.messages["result"] if any(f["intent"] == "stop" for f in one["frames"])]
+    delays = []
+    for start, end, ended in spans:
+        own = [one for one in alarms if start <= one["speech"][0] < end]
+        delays += [1000 * (one["received"] - ended) for one in own[:1]]
+    return delays
+
+
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--stops", type=int, default=100, help="at most; 0 skips the timing")
@@ -48,11 +65,7 @@ def main() -> None:
         for seed, (word, rest) in enumerate(stops(args.data)[: args.stops])
     ]
     with running("robot", "--input", "-", "--engine", args.engine) as (site, client):
-        delays = []
-        for audio, end in cases:
-            seen = len(client.messages["frame/stop"])
-            ended = site.feed_paced(audio) + end / SAMPLE_RATE
-            delays += [1000 * (one["received"] - ended) for one in client.messages["frame/stop"][seen:][:1]]
+        delays = stop_delays(site, client, cases)
         in_time = sum(delay <= LIMIT_MS for delay in delays)
         print(f"{len(cases)} stops: {len(delays)} published, {in_time} within {LIMIT_MS} ms")
         print(f"delay in ms: {percentiles(delays, 50, 95, 99)}", flush=True)
