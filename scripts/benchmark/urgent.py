@@ -45,7 +45,7 @@ def stop_delays(site: Site, client: Client, cases: list[tuple[Samples, int]]) ->
     alarms = [one for one in client.messages["result"] if any(f["intent"] == "stop" for f in one["frames"])]
     delays = []
     for start, end, ended in spans:
-        own = [one for one in alarms if start <= one["speech"][0] < end]
+        own = [one for one in alarms if start <= np.mean(one["speech"]) < end]
         delays += [1000 * (one["received"] - ended) for one in own[:1]]
     return delays
 
